@@ -15,7 +15,7 @@ using schema::Range;
 using schema::Table;
 
 // "train.py(54): step", "<built-in function next>" or "nn.Module: Linear_0".
-model::Frame parse_frame(std::string_view text) {
+model::Frame parse_frame(std::string_view text, bool line_is_function_start) {
   const size_t close = text.find("): ");
   const size_t open = close == std::string_view::npos ? close : text.rfind('(', close);
   if (open != std::string_view::npos) {
@@ -23,7 +23,8 @@ model::Frame parse_frame(std::string_view text) {
       return {.function = std::string(text.substr(close + 3)),
               .file = std::string(text.substr(0, open)),
               .line = *line,
-              .kind = schema::FrameKind::python};
+              .kind = schema::FrameKind::python,
+              .line_is_function_start = line_is_function_start};
     }
   }
   return {.function = std::string(text),
@@ -51,7 +52,7 @@ class Stacks {
     while (known != stack.begin() && known[-1].frame == kAbsent) --known;
     u64 frame = known == stack.begin() ? kAbsent : known[-1].frame;
     for (; known != stack.end(); ++known) {
-      frame = known->frame = known->is_whole ? whole_stack(known->name) : child(frame, known->name);
+      frame = known->frame = known->is_whole ? whole_stack(known->name) : child(frame, known->name, true);
     }
     return frame;
   }
@@ -65,8 +66,8 @@ class Stacks {
 
   std::string_view text(u64 name) const { return strings_.find(schema::StringId{name}).value_or(""); }
 
-  u64 child(u64 parent, u64 name) {
-    return tree_.child(parent, name, [&] { return parse_frame(text(name)); });
+  u64 child(u64 parent, u64 name, bool is_function_event) {
+    return tree_.child(parent, name, [&] { return parse_frame(text(name), is_function_event); });
   }
 
   u64 whole_stack(u64 name) {
@@ -74,7 +75,7 @@ class Stacks {
     if (!is_new) return entry->second;
     const std::vector<std::string> frames = split(text(name), ";\r\n");
     for (size_t depth = frames.size(); depth > 0; --depth) {
-      entry->second = child(entry->second, static_cast<u64>(strings_.intern(frames[depth - 1])));
+      entry->second = child(entry->second, static_cast<u64>(strings_.intern(frames[depth - 1])), false);
     }
     return entry->second;
   }

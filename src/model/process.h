@@ -21,6 +21,8 @@ struct Frame {
   std::string function, file, module;
   u64 line = schema::kAbsent, address = schema::kAbsent;
   schema::FrameKind kind = schema::FrameKind::absent;
+  bool line_is_function_start = false;  // the input does not say where in the function it was
+  bool is_kernel_wrapper = false;       // the host function that the compiler makes for a kernel
 };
 
 // Whether an empty table means that nothing happened.

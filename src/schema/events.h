@@ -100,7 +100,25 @@ struct Call {
   StringId name = StringId::absent;  // may end in the vendor's suffixes, as in cudaMemcpy_ptds_v7000
   ApiLayer layer = ApiLayer::absent;
   u64 result = kAbsent;  // that layer's error code; 0 is success
-  u64 stack = kAbsent;   // the id of the innermost Frame
+  u64 stack = kAbsent;   // the id of the innermost Frame; most calls of a hot loop have none
+  // What the collector spent on this call's stack and readings, just before `start`. Absent if nothing.
+  u64 stack_ns = kAbsent;
+  // How long the thread was off the CPU since its previous call ended, good to about a tenth of kLongGap.
+  // Absent unless that is at least kLongGap ago, and if it could not be told.
+  u64 asleep_ns = kAbsent;
+
+  static constexpr Nanoseconds kLongGap = 200 * kMicrosecond;
+};
+
+// Where a thread that uses the GPU was at one moment. It stands for property::kHostSamplePeriod of wall time.
+struct HostSample {
+  static constexpr Table kTable = Table::host_sample;
+  static constexpr u64 kAsleep = 1;  // the thread was not running
+
+  u64 start = kAbsent;
+  u64 thread = kAbsent;
+  u64 stack = kAbsent;  // absent if it could not be read
+  u64 flags = 0;
 };
 
 enum class SyncKind : u64 { event = 1, stream_waits_event = 2, stream = 3, context = 4, absent = kAbsent };

@@ -51,6 +51,7 @@ std::vector<Layout> describe_all() {
       describe<CpuFault>(),
       describe<PageEvent>(),
       describe<MemoryHint>(),
+      describe<HostSample>(),
       describe<Property>(columns_of(&Property::key, &Property::value)),
       describe<Device>(columns_of(&Device::name, &Device::uuid)),
       describe<Context>(),

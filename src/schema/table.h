@@ -37,6 +37,8 @@ enum class Table : std::uint16_t {
   cpu_fault = 14,
   page_event = 15,
   memory_hint = 16,
+  // See events.h.
+  host_sample = 17,
 
   // Facts: few enough to hold in memory. See facts.h.
   property = 64,
