@@ -1,4 +1,4 @@
-install(DIRECTORY ./ DESTINATION share/warpsight/examples PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY ./ DESTINATION share/warpsight/examples PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
 if(NOT WARPSIGHT_HAVE_NVCC)
   return()
 endif()
@@ -12,3 +12,5 @@ foreach(name simple_target complex_target ranges_target graph_target managed_tar
   add_dependencies(examples ${name})
   install(TARGETS ${name} DESTINATION bin/examples)
 endforeach()
+
+add_subdirectory(pitfalls)
