@@ -22,6 +22,7 @@ std::uint8_t* BufferPool::lend(Nanoseconds now) {
     free_.pop_back();
   }
   if (buffer != nullptr) lent_.emplace(buffer, now);
+  ++lent_since_flush_;
   return buffer;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <mutex>
@@ -26,6 +27,10 @@ class BufferPool {
   // Null if memory is exhausted.
   std::uint8_t* lend(Nanoseconds now);
 
+  // So many have been lent since the last flush that the next should not wait for its time.
+  bool needs_flush() const { return lent_since_flush_ >= kLoansThatNeedFlush; }
+  void note_flush() { lent_since_flush_ = 0; }
+
   enum class Return {
     queued,
     writer_needed,  // queued, and enough are waiting to be worth waking the writer
@@ -45,6 +50,9 @@ class BufferPool {
   std::optional<Nanoseconds> oldest_loan();
 
  private:
+  static constexpr size_t kLoansThatNeedFlush = 24 * kMiB / kBufferSize;
+
+  std::atomic<size_t> lent_since_flush_{0};
   std::mutex mutex_;
   size_t most_filled_;
   std::vector<std::uint8_t*> free_;

@@ -25,6 +25,15 @@ constexpr auto kWorkPrefixes = std::to_array<std::string_view>(
      "CtxCreate", "CtxDestroy", "DevicePrimaryCtxRetain", "DevicePrimaryCtxReset", "DeviceReset",
      "ModuleLoad", "LinkComplete", "ProfilerStart", "ProfilerStop"});
 
+constexpr auto kPeerPrefixes = std::to_array<std::string_view>(
+    {"MemcpyPeer", "Memcpy3DPeer", "IpcOpenMemHandle", "MemMap", "MemAllocFromPool", "MemPoolImportPointer",
+     "MemAllocManaged", "ExternalMemoryGetMapped", "GraphAddMemAllocNode", "GraphAddNode"});
+
+template <class Prefixes>
+bool has_prefix(std::string_view stem, const Prefixes& prefixes) {
+  return std::any_of(prefixes.begin(), prefixes.end(), [&](auto prefix) { return stem.starts_with(prefix); });
+}
+
 }  // namespace
 
 std::string_view call_stem(std::string_view name) {
@@ -35,9 +44,10 @@ std::string_view call_stem(std::string_view name) {
 }
 
 bool does_work(std::string_view stem) {
-  return stem.ends_with("Synchronize") || std::any_of(kWorkPrefixes.begin(), kWorkPrefixes.end(),
-                                                      [&](auto prefix) { return stem.starts_with(prefix); });
+  return stem.ends_with("Synchronize") || has_prefix(stem, kWorkPrefixes) || reaches_peers(stem);
 }
+
+bool reaches_peers(std::string_view stem) { return has_prefix(stem, kPeerPrefixes); }
 
 bool returns_error_code(std::string_view stem) {
   return stem != "GetErrorString" && stem != "GetErrorName" && stem != "CreateChannelDesc";

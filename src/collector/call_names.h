@@ -11,6 +11,9 @@ std::string_view call_stem(std::string_view name);
 // Whether it launches, copies, allocates, waits or orders work. Nine calls in ten of a framework do not.
 bool does_work(std::string_view stem);
 
+// Whether it can give a process with one context the memory of another GPU. All such calls do work.
+bool reaches_peers(std::string_view stem);
+
 bool returns_error_code(std::string_view stem);
 
 }  // namespace warpsight::collector

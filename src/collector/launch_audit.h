@@ -27,7 +27,8 @@ class LaunchAudit {
   std::atomic<u64> launches_{0};
   // A launch during stream capture only builds a graph. While any capture is going on, none is counted.
   std::atomic<int> captures_{0};
-  u64 expected_ = 0;
+  // The writer's, on a cache line apart from the launching threads'.
+  alignas(64) u64 expected_ = 0;
   u64 records_ = 0;
   u64 unfinished_ = 0;
 };

@@ -71,7 +71,9 @@ Recorder::Ending Recorder::record() {
   while (!exiting_) {
     const Nanoseconds now = steady_now();
     if (now < next_checkpoint) {
-      if (collector_.wake_writer.wait_for(next_checkpoint - now)) gather(false);
+      if (!collector_.wake_writer.wait_for(next_checkpoint - now)) continue;
+      if (collector_.buffers.needs_flush()) flush_vendor(false);
+      gather(false);
       continue;
     }
     slow_round_ = now >= next_slow_round_;
@@ -129,6 +131,7 @@ Nanoseconds Recorder::collect_the_rest(Ending ending) {
 
 Nanoseconds Recorder::flush_vendor(bool force) {
   const Nanoseconds began = collector_.clock.now();
+  collector_.buffers.note_flush();
   if (Backend* backend = collector_.backend) backend->flush(force);
   return std::min(began, collector_.buffers.oldest_loan().value_or(began));
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <vector>
 
@@ -16,6 +17,11 @@ class RowQueue {
     words.resize(words.size() + schema::kColumnCount<Row>);
     std::memcpy(&words[words.size() - schema::kColumnCount<Row>], &row, sizeof row);
     ++rows_;
+    // The writer's core had this memory last, and the next unlock would wait for it.
+    __builtin_prefetch(
+        words.data() + std::min(words.size() + 2 * schema::kColumnCount<Row>, words.capacity()), 1);
+    __builtin_prefetch(
+        words.data() + std::min(words.size() + 3 * schema::kColumnCount<Row> / 2, words.capacity()), 1);
   }
 
   size_t size() const { return rows_; }

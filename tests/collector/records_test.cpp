@@ -14,7 +14,8 @@ using ::testing::HasSubstr;
 class EveryVersion : public ::testing::TestWithParam<int> {};
 
 TEST_P(EveryVersion, RecordsEveryField) {
-  const Recorded run("init named:first other sync", {"STAND_IN_VERSION=" + std::to_string(GetParam())});
+  const Recorded run("init named:first switch-context other sync",
+                     {"STAND_IN_VERSION=" + std::to_string(GetParam())});
   const RecordedFile& file = run.file();
   EXPECT_EQ(run.outcome.status, 0);
   EXPECT_EQ(run.outcome.out + run.outcome.err + file.notices(), "");
@@ -51,6 +52,13 @@ TEST_P(EveryVersion, RecordsEveryField) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Cupti, EveryVersion, ::testing::Values(18, 22, 26, 130001, 130101));
+
+TEST(PeerCopies, AreTracedOnceACallCouldLeadToOne) {
+  const auto copies = [](const std::string& steps) { return Recorded(steps).file().rows<Copy>().size(); };
+  EXPECT_EQ(copies("init launch:1 other sync"), 1U);
+  EXPECT_EQ(copies("init launch:1 switch-context other sync"), 2U);
+  EXPECT_EQ(copies("init call:cuMemcpyPeer other sync"), 2U);
+}
 
 TEST(Calls, ARuntimeCallAndItsDriverCallAreOneRowLinkedToTheKernel) {
   const Recorded run("init named:a driver-launch:b bad-launch call:cudaGetDevice_v3020");

@@ -34,6 +34,7 @@ Result<Functions> Functions::resolve(const LoadedCupti& library) {
   need(cupti.enable_latency, "cuptiActivityEnableLatencyTimestamps");
   need(cupti.configure_unified_memory, "cuptiActivityConfigureUnifiedMemoryCounter");
   need(cupti.flush_all, "cuptiActivityFlushAll");
+  need(cupti.flush_period, "cuptiActivityFlushPeriod");
   need(cupti.next_record, "cuptiActivityGetNextRecord");
   need(cupti.dropped_records, "cuptiActivityGetNumDroppedRecords");
   find(cupti.subscribe_named, "cuptiSubscribe_v2");

@@ -39,6 +39,7 @@ struct Functions {
   decltype(&cuptiActivityEnableLatencyTimestamps) enable_latency = nullptr;
   decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_unified_memory = nullptr;
   decltype(&cuptiActivityFlushAll) flush_all = nullptr;
+  decltype(&cuptiActivityFlushPeriod) flush_period = nullptr;
   decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records = nullptr;
 

@@ -5,8 +5,8 @@
 #include "collector/call_names.h"
 #include "collector/call_tracker.h"
 #include "collector/lifecycle.h"
+#include "cupti/activity.h"
 #include "cupti/arguments.h"
-#include "cupti/decoder.h"
 
 namespace warpsight::collector::cupti {
 namespace {
@@ -14,7 +14,6 @@ namespace {
 using handoff::Kind;
 
 // Newer than the oldest headers that we build with.
-constexpr auto kPerThreadBuffers = static_cast<CUpti_ActivityAttribute>(9);
 constexpr auto kStateDomain = static_cast<CUpti_CallbackDomain>(6);
 constexpr CUpti_CallbackId kFatalError = 1;
 struct StateNotification {
@@ -32,6 +31,7 @@ struct Hook {
   LaunchAudit::Role role = LaunchAudit::Role::none;
   bool returns_code = true;
   bool resets_device = false;
+  bool reaches_peers = false;
 };
 
 class Tracer final : public Backend {
@@ -39,6 +39,7 @@ class Tracer final : public Backend {
   Tracer(Collector& collector, const Functions& cupti)
       : collector_(collector),
         cupti_(cupti),
+        activity_(collector, cupti_),
         sensors_(collector),
         unified_memory_(collector, cupti_),
         decoder_(collector, cupti_, sensors_, audit_, unified_memory_) {}
@@ -53,9 +54,6 @@ class Tracer final : public Backend {
 
  private:
   Status subscribe(const std::string& library);
-  CUptiResult enable_records();
-  CUptiResult enable(CUpti_ActivityKind kind);
-  void enable_optional(CUpti_ActivityKind kind, const char* what);
   void hook_functions(CUpti_CallbackDomain domain, schema::ApiLayer layer);
   Hook& hook(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     return hooks_[domain == CUPTI_CB_DOMAIN_RUNTIME_API ? 1 : 0][id];
@@ -63,32 +61,22 @@ class Tracer final : public Backend {
 
   void on_call(Hook& called, const CUpti_CallbackData& call);
   void on_fatal_error(const StateNotification& error);
-  void on_buffer_filled(CUcontext context, uint32_t stream, BufferPool::Filled buffer);
-  void count_dropped(CUcontext context, uint32_t stream);
-  template <class Visit>
-  void for_each_record(BufferPool::Filled buffer, const Visit& visit);
 
   static void CUPTIAPI on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
-  static void CUPTIAPI on_buffer_wanted(uint8_t** buffer, size_t* size, size_t* most_records);
-  static void CUPTIAPI on_buffer_returned(CUcontext context, uint32_t stream, uint8_t* buffer, size_t,
-                                          size_t used);
   static Nanoseconds read_clock();
 
-  // CUPTI's buffer callbacks carry no pointer. Set before any callback is registered.
+  // The clock's source carries no pointer. Set before any callback is registered.
   static inline Tracer* instance_ = nullptr;
 
   Collector& collector_;
-  const pid_t owner_ = ::getpid();
   const Functions cupti_;
+  Activity activity_;
   Sensors sensors_;
   LaunchAudit audit_;
-  std::vector<CUpti_ActivityKind> enabled_;
   UnifiedMemory unified_memory_;
   Decoder decoder_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::array<std::array<Hook, kMostFunctions>, 2> hooks_;
-  // Flushing from two threads is safe only from CUPTI 12.6 Update 2. No callback takes this lock.
-  std::mutex flush_mutex_;
   std::atomic<bool> has_failed_{false};
 };
 
@@ -115,7 +103,7 @@ Status Tracer::start(const std::string& library) {
   // First, so that nothing of another profiler's is touched if there is one.
   if (Status subscribed = subscribe(library); !subscribed) return subscribed;
   collector_.clock.follow(read_clock);
-  if (const CUptiResult result = enable_records(); result != CUPTI_SUCCESS) {
+  if (const CUptiResult result = activity_.start(); result != CUPTI_SUCCESS) {
     cupti_.unsubscribe(subscriber_);
     return Error{library + " cannot trace here: " + cupti_.describe(result) +
                  ". It may not fit this driver or GPU: set " + kLibraryVariable +
@@ -131,57 +119,6 @@ Status Tracer::start(const std::string& library) {
   }
   cupti_.enable_callback(1, subscriber_, kStateDomain, kFatalError);
   return {};
-}
-
-CUptiResult Tracer::enable_records() {
-  cupti_.set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-  if (cupti_.version >= kCupti12_8) {
-    uint8_t on = 1;
-    size_t size = sizeof on;
-    cupti_.set_attribute(kPerThreadBuffers, &size, &on);
-  }
-  CUptiResult result = cupti_.register_buffer_callbacks(on_buffer_wanted, on_buffer_returned);
-  if (result != CUPTI_SUCCESS) return result;
-  if (collector_.options.latency && (result = cupti_.enable_latency(1)) != CUPTI_SUCCESS) {
-    collector_.notice(schema::Severity::loss, "kind-refused",
-                      "CUPTI refused --latency: " + cupti_.describe(result) + ".");
-  }
-
-  std::vector<CUpti_ActivityKind> kinds{CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT,
-                                        CUPTI_ACTIVITY_KIND_STREAM};
-  const bool kernels = collector_.traces(Kind::kernel);
-  if (kernels) kinds.push_back(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  // With kernels alone, CUPTI 13.0 leaks device memory on graphs that copy, and then loses all timestamps.
-  if (kernels || collector_.traces(Kind::copy) || collector_.traces(Kind::memset)) {
-    kinds.insert(kinds.end(),
-                 {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET});
-  }
-  if (kernels && collector_.options.whole_graphs) kinds.push_back(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
-  for (const CUpti_ActivityKind kind : kinds) {
-    if ((result = enable(kind)) != CUPTI_SUCCESS) return result;
-  }
-
-  // Few programs have such launches, and each further kind can cost every launch something.
-  if (collector_.traces(Kind::api) && collector_.options.all_calls) {
-    enable_optional(CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API, "the driver's own launches");
-  }
-  if (collector_.options.unified_memory)
-    enable_optional(CUPTI_ACTIVITY_KIND_MEMORY2, "__managed__ variables");
-  if (collector_.traces(Kind::overhead)) enable_optional(CUPTI_ACTIVITY_KIND_OVERHEAD, "its own overhead");
-  return CUPTI_SUCCESS;
-}
-
-CUptiResult Tracer::enable(CUpti_ActivityKind kind) {
-  const CUptiResult result = cupti_.enable(kind);
-  if (result == CUPTI_SUCCESS) enabled_.push_back(kind);
-  return result;
-}
-
-void Tracer::enable_optional(CUpti_ActivityKind kind, const char* what) {
-  if (const CUptiResult result = enable(kind); result != CUPTI_SUCCESS) {
-    collector_.notice(schema::Severity::loss, "kind-refused",
-                      "CUPTI refused to record " + std::string(what) + ": " + cupti_.describe(result) + ".");
-  }
 }
 
 // Callbacks rather than CUPTI's own API records: they cost about the same, can be chosen one by one in every
@@ -206,6 +143,7 @@ void Tracer::hook_functions(CUpti_CallbackDomain domain, schema::ApiLayer layer)
     entry.per_thread_streams = std::string_view(name).ends_with("_ptsz");
     if (layer == schema::ApiLayer::driver) entry.role = LaunchAudit::role_of(stem);
     entry.resets_device = stem == "DeviceReset";
+    entry.reaches_peers = reaches_peers(stem);
     cupti_.enable_callback(1, subscriber_, domain, id);
   }
 }
@@ -231,6 +169,7 @@ void Tracer::on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id
 void Tracer::on_call(Hook& called, const CUpti_CallbackData& call) {
   if (call.callbackSite == CUPTI_API_ENTER) {
     if (called.resets_device) flush(false);
+    activity_.watch_for_peers(call.context, called.reaches_peers);
     enter_call(collector_, called.function, call.correlationId);
     return;
   }
@@ -254,63 +193,12 @@ void Tracer::on_fatal_error(const StateNotification& error) {
   collector_.tell_launcher(handoff::News::not_tracing, message);
 }
 
-void Tracer::on_buffer_wanted(uint8_t** buffer, size_t* size, size_t* most_records) {
-  *buffer = nullptr;
-  *most_records = 0;
-  // Never refused by choice, which crashes CUPTI before 12.9. The limit applies when buffers come back.
-  as_guest([&] { *buffer = instance_->collector_.buffers.lend(instance_->collector_.clock.now()); });
-  *size = *buffer != nullptr ? BufferPool::kBufferSize : 0;
-}
-
-void Tracer::on_buffer_returned(CUcontext context, uint32_t stream, uint8_t* buffer, size_t, size_t used) {
-  if (instance_->owner_ != ::getpid()) return;
-  as_guest([&] { instance_->on_buffer_filled(context, stream, {buffer, used}); });
-}
-
-void Tracer::on_buffer_filled(CUcontext context, uint32_t stream, BufferPool::Filled buffer) {
-  BufferPool& pool = collector_.buffers;
-  switch (pool.give_back(buffer)) {
-    case BufferPool::Return::over_limit:
-      for_each_record(buffer, [&](const CUpti_Activity&) { ++collector_.dropped_records; });
-      pool.recycle(buffer);
-      break;
-    case BufferPool::Return::writer_needed:
-      collector_.wake_writer.raise();
-      break;
-    case BufferPool::Return::queued:
-    case BufferPool::Return::foreign:
-      break;
-  }
-  if (context != nullptr) count_dropped(context, stream);
-}
-
-void Tracer::count_dropped(CUcontext context, uint32_t stream) {
-  size_t dropped = 0;
-  if (cupti_.dropped_records(context, stream, &dropped) == CUPTI_SUCCESS)
-    collector_.dropped_records += dropped;
-}
-
-template <class Visit>
-void Tracer::for_each_record(BufferPool::Filled buffer, const Visit& visit) {
-  if (buffer.empty()) return;
-  CUpti_Activity* record = nullptr;
-  CUptiResult result = CUPTI_SUCCESS;
-  while ((result = cupti_.next_record(buffer.data(), buffer.size(), &record)) == CUPTI_SUCCESS)
-    visit(*record);
-  // The rest of the buffer cannot be read; it held at least this one.
-  if (result != CUPTI_ERROR_MAX_LIMIT_REACHED) ++collector_.dropped_records;
-}
-
 void Tracer::flush(bool force) {
-  const std::lock_guard lock(flush_mutex_);
   if (force) audit_.close();
-  cupti_.flush_all(force ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
-  count_dropped(nullptr, 0);
+  activity_.flush(force);
 }
 
-void Tracer::decode(BufferPool::Filled buffer, RowQueue& rows) {
-  for_each_record(buffer, [&](const CUpti_Activity& record) { decoder_.decode(record, rows); });
-}
+void Tracer::decode(BufferPool::Filled buffer, RowQueue& rows) { activity_.decode(buffer, decoder_, rows); }
 
 void Tracer::conclude(bool all_buffers_returned) {
   sensors_.stop();
@@ -329,7 +217,7 @@ void Tracer::stop(bool exiting) {
     }
   }
   if (cupti_.version < kCupti13_0_1 || collector_.options.whole_graphs) return;
-  for (const CUpti_ActivityKind kind : enabled_) cupti_.disable(kind);
+  activity_.stop();
   if (collector_.options.unified_memory) cupti_.disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }
 

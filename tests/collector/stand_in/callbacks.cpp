@@ -47,6 +47,7 @@ const std::vector<Function>& functions() {
                                 DRIVER(cuLaunchKernelEx_ptsz),
                                 DRIVER(cuGraphLaunch),
                                 DRIVER(cuMemcpy),
+                                DRIVER(cuMemcpyPeer),
                                 DRIVER(cuMemAllocManaged),
                                 DRIVER(cuMemPrefetchAsync),
                                 DRIVER(cuMemAdvise),

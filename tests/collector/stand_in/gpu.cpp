@@ -16,6 +16,7 @@ namespace {
 constexpr uint32_t kGraph = 2;
 
 std::atomic<std::uint64_t> busy_until{0};
+std::atomic<std::uintptr_t> context_handle{0x1000};
 
 // Fires a function's entry callback now and its exit callback at the end of the scope.
 class Call {
@@ -28,7 +29,7 @@ class Call {
     std::call_once(described, describe_devices);
     data_.functionName = function_.name;
     data_.functionParams = arguments;
-    data_.context = reinterpret_cast<CUcontext>(&busy_until);
+    data_.context = reinterpret_cast<CUcontext>(context_handle.load());
     data_.contextUid = kContext;
     data_.functionReturnValue = &result;
     data_.correlationId = outer != nullptr ? outer->id() : next++;
@@ -208,6 +209,8 @@ void call(const char* name) {
   // It returns a pointer, whose low half must not be read as an error code.
   if (std::string_view(name) == "cudaGetErrorString_v3020") called.result = 0x5550;
 }
+
+void switch_context() { context_handle += 0x1000; }
 
 void report_fatal_error() {
   const struct {

@@ -24,6 +24,8 @@ void other_work();
 // Calls whose arguments matter, the last of which fails.
 void allocate_and_wait();
 void synchronize();
+// Later calls are made in a new context.
+void switch_context();
 // Any function by its CUPTI name, with no GPU work.
 void call(const char* name);
 

@@ -194,6 +194,17 @@ def graph_nodes(case):
     )
 
 
+@test("known.peers")
+def peer_copies(case):
+    _, stats = recorded(case, case.target("peers"))
+    transfers = of_kind(stats, "copy")
+    case.figure(str(fields(transfers, "direction", "bytes")))
+    # Where the driver stages a copy through the host, it has two records.
+    case.equal("sizes", {copy["bytes"] for copy in transfers}, {1 << 20, 1 << 19})
+    timed = [50_000 <= kernel["duration_ns"] + 1000 < 10 * MILLISECOND for kernel in of_kind(stats, "kernel")]
+    case.equal("graph kernels with their true time", Counter(timed), {True: 600})
+
+
 @test("known.graphs.whole")
 def whole_graphs(case):
     _, stats = recorded(case, case.target("graphs"), "--graphs", "graph")

@@ -86,6 +86,40 @@ const Mode graphs_mode("graphs", [](const Arguments&) {
   CHECK(cudaStreamSynchronize(stream));
 });
 
+extern "C" __global__ void node(long long duration) { spin(duration); }
+
+// Peer copies begin while graphs are running: to the last GPU, and to a second context on the first.
+const Mode peers_mode("peers", [](const Arguments&) {
+  constexpr size_t kBytes = 1 << 20;
+  char* source = device_array<char>(kBytes);
+  const cudaStream_t stream = new_stream();
+  const cudaGraphExec_t graph = instantiate(stream, [&] {
+    for (int i = 0; i < 3; ++i) node<<<1, 1, 0, stream>>>(50000);
+  });
+  CUcontext first, second;
+  DRIVER(cuCtxGetCurrent, &first);
+  int devices = 0;
+  CHECK(cudaGetDeviceCount(&devices));
+  for (int i = 0; i < 100; ++i) CHECK(cudaGraphLaunch(graph, stream));
+
+  CHECK(cudaSetDevice(devices - 1));
+  char* destination = device_array<char>(kBytes);
+  CHECK(cudaSetDevice(0));
+  CHECK(cudaMemcpyPeerAsync(destination, devices - 1, source, 0, kBytes, stream));
+  for (int i = 0; i < 100; ++i) CHECK(cudaGraphLaunch(graph, stream));
+  CHECK(cudaStreamSynchronize(stream));
+
+  using CreateContext = CUresult (*)(CUcontext*, unsigned, CUdevice);
+  require(reinterpret_cast<CreateContext>(driver_symbol("cuCtxCreate_v2"))(&second, 0, 0) == CUDA_SUCCESS,
+          "cuCtxCreate");
+  CUdeviceptr other = 0;
+  DRIVER(cuMemAlloc, &other, kBytes);
+  DRIVER(cuMemcpyPeer, other, second, reinterpret_cast<CUdeviceptr>(source), first, kBytes / 2);
+  DRIVER(cuCtxSynchronize);
+  DRIVER(cuCtxSetCurrent, first);
+  CHECK(cudaDeviceSynchronize());
+});
+
 // A kernel's grid tells which thread launched it.
 const Mode threads_mode("threads", [](const Arguments&) {
   load(empty);
