@@ -41,7 +41,8 @@ class Tools:
         self.bare_kernels = Tool("bare CUPTI, kernels only", environment={**bare, "BARE_KERNELS_ONLY": "1"})
         self.bare = Tool("bare CUPTI, same kinds", environment=bare)
         # With --require, a run that dropped a record fails.
-        self.warpsight = Tool("warpsight", [self.program, "record", "--require", "-o", "OUTPUT", "--"])
+        options = ["--require", "--no-calibrate", "-o", "OUTPUT"]
+        self.warpsight = Tool("warpsight", [self.program, "record", *options, "--"])
         self.nsys = Tool(
             "nsys",
             [nsys, "profile", *NSYS_OPTIONS, "-o", "OUTPUT"],

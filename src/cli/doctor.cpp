@@ -18,6 +18,8 @@ class Doctor final : public Verb {
     arguments.option("--format", "table|json", format_, "How to print (default: table)");
     arguments.option("--timeout", "TIME", timeout_,
                      "How long to wait for each vendor library (default: 30s)");
+    arguments.flag("--calibrate", calibrate_,
+                   "Also measure what launches, copies and tracing cost; this runs GPU work");
     arguments.examples("  warpsight doctor\n  warpsight doctor --format json | jq -e .warpsight.can_record");
   }
 
@@ -32,13 +34,17 @@ class Doctor final : public Verb {
     if (!limit || *limit == 0) return Error{"--timeout needs a time above 0, such as 30s."};
 
     const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-    const Status written = render::write(doctor::report(doctor::examine(prefix, *limit)), style, stdout);
+    const doctor::Machine machine = doctor::examine(prefix, *limit);
+    std::optional<std::vector<doctor::Calibration>> calibrations;
+    if (calibrate_) calibrations = doctor::calibrate_machine(prefix, machine, *limit);
+    const Status written = render::write(doctor::report(machine, calibrations), style, stdout);
     if (!written) return written.error();
     return 0;
   }
 
  private:
   std::optional<std::string> format_, timeout_;
+  bool calibrate_ = false;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "cli/record_costs.h"
 #include "cli/record_report.h"
 #include "handoff/output_folder.h"
 #include "launch/injection.h"
@@ -76,6 +77,7 @@ class Record final : public Verb {
     for (const std::string& warning : launch::inject(*collector, *recording, report.mailbox())) say(warning);
     bool started = false;
     const int status = run_target(command_, started, [&] { report.follow(); });
+    if (started) attach_costs(*recording, *options, status);
     const bool whole = started && report.conclude();
     recording->remove_if_unused();
     return status == 0 && options->require && !whole ? kExitUsage : status;

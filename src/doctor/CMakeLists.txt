@@ -1,1 +1,1 @@
-warpsight_layer(doctor USES render LIBRARIES fmt::fmt)
+warpsight_layer(doctor USES format handoff render LIBRARIES fmt::fmt)

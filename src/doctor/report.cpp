@@ -178,6 +178,42 @@ void add_gpus(const std::vector<Gpu>& gpus, std::vector<Section>& sections) {
   sections.push_back(std::move(processes));
 }
 
+void add_calibrations(const std::vector<Calibration>& calibrations, std::vector<Section>& sections) {
+  // Columns only point to their keys.
+  static const auto traced_keys = [] {
+    std::map<std::string_view, std::string> keys;
+    for (const auto& figure : format::kCostTimes)
+      keys[figure.name].append(format::kTraced).append(figure.name);
+    return keys;
+  }();
+  Section list{.key = "calibration"};
+  for (const Calibration& made : calibrations) {
+    Fields fields = {
+        {"name", made.subject.gpu_name}, {"uuid", made.subject.gpu_uuid}, {"problem", or_null(made.problem)}};
+    const auto add = [&](std::string_view key, bool is_rate) -> std::string {
+      const auto found = made.costs.find(key);
+      fields.emplace_back(key, found == made.costs.end() ? nullptr : Value(found->second));
+      if (found == made.costs.end()) return "unavailable";
+      return is_rate ? render::format_rate(static_cast<double>(found->second))
+                     : render::format_duration(found->second);
+    };
+    Section lines{.title = "Costs on " + made.subject.gpu_name};
+    for (const format::CostFigure& figure : format::kCostTimes) {
+      const std::string plain = add(figure.name, false), traced = add(traced_keys.at(figure.name), false);
+      lines.notes.push_back(fmt::format("{}: {}; traced, {}", figure.meaning, plain, traced));
+    }
+    for (const format::CostFigure& figure : format::kCostRates)
+      lines.notes.push_back(fmt::format("{}: {}", figure.meaning, add(figure.name, true)));
+    if (made.costs.empty()) lines.notes.clear();
+    if (made.problem) lines.notes.push_back("Not measured: " + *made.problem);
+    sections.push_back(std::move(lines));
+    add_row(list, fields);
+  }
+  if (calibrations.empty())
+    sections.push_back({.title = "Costs", .notes = {"Not measured: CUDA shows no GPU"}});
+  sections.push_back(std::move(list));
+}
+
 void add_findings(const std::vector<Finding>& findings, std::vector<Section>& sections) {
   Section list{.key = "findings"};
   for (const auto& [severity, code, message, fix] : findings) {
@@ -196,12 +232,13 @@ void add_findings(const std::vector<Finding>& findings, std::vector<Section>& se
 
 }  // namespace
 
-render::Document report(const Machine& machine) {
+render::Document report(const Machine& machine, const std::optional<std::vector<Calibration>>& calibrations) {
   const std::vector<Finding> findings = find_faults(machine);
   render::Document document{.title = "warpsight " WARPSIGHT_VERSION};
   document.quality.complete = machine.probe_failures.empty();
   add_software(machine.host, can_record(findings), document.sections);
   add_gpus(machine.gpus, document.sections);
+  if (calibrations) add_calibrations(*calibrations, document.sections);
   add_findings(findings, document.sections);
   return document;
 }

@@ -62,7 +62,7 @@ Status set_trigger(Options& options, const std::string& text) {
   return {};
 }
 
-constexpr std::array<OptionSpec, 12> kSpecs{{
+constexpr std::array<OptionSpec, 13> kSpecs{{
     {"-o,--output", kOutputVariable, "DIR",
      "The recording's folder; expands %p, %h and %q{VAR} (default: warpsight-N)", set_output},
     {"-f,--force", "WARPSIGHT_FORCE", nullptr, "Replace an earlier recording in that folder",
@@ -70,6 +70,8 @@ constexpr std::array<OptionSpec, 12> kSpecs{{
     {"-q,--quiet", "WARPSIGHT_QUIET", nullptr, "Print no summary", set_switch<&Options::quiet>},
     {"--require", "WARPSIGHT_REQUIRE", nullptr, "Exit with 2 if the recording is empty or incomplete",
      set_switch<&Options::require>},
+    {"--no-calibrate", "WARPSIGHT_NO_CALIBRATE", nullptr,
+     "Do not measure or store what tracing costs on this machine", set_switch<&Options::no_calibration>},
     {"--trace", "WARPSIGHT_TRACE", "KINDS",
      "Any of kernel,copy,memset,api,sync,alloc,nvtx,sensors,overhead (default: all)", set_kinds},
     {"--api", "WARPSIGHT_API", "work|all",

@@ -30,6 +30,7 @@ struct Options {
   bool force = false;
   bool quiet = false;
   bool require = false;
+  bool no_calibration = false;
 
   Kinds kinds;
   bool all_calls = false;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "format/costs.h"
 #include "import/wst_facts.h"
 #include "model/block_sorter.h"
 #include "model/parallel.h"
@@ -42,6 +43,7 @@ class Loader {
     }
     facts_.finish();
     report_missing_parts(parts);
+    add_costs(parts.begin()->second.path);
     const u64 created = parts.begin()->second.identity.created;
     const u64 first_event = model::first_event_time(*source_);
     // A stray time from before the process existed must not move the origin of all the others.
@@ -117,6 +119,12 @@ class Loader {
     source_->blocks.push_back(block);
     source_->places.push_back({part, chunk});
     return true;
+  }
+
+  void add_costs(const std::string& first_file) {
+    const auto costs = format::read_costs(format::costs_path(first_file));
+    for (const auto& [name, value] : costs.value_or(format::Costs()))
+      source_->process.properties[std::string(schema::property::kCostPrefix) + name] = std::to_string(value);
   }
 
   void report_missing_parts(const Parts& parts) {

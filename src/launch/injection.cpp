@@ -6,6 +6,8 @@
 #include <filesystem>
 
 #include "base/environment.h"
+#include "base/file.h"
+#include "base/strings.h"
 #include "handoff/options.h"
 #include "handoff/output_folder.h"
 
@@ -45,6 +47,20 @@ std::vector<std::string> inject(const std::string& collector, const Recording& r
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
   set(handoff::kLaunchTimeVariable, std::to_string(now.count()));
   return warnings;
+}
+
+bool has_injected_survivors() {
+  // /proc shows the variables that a process started with, so the launcher does not find itself.
+  const std::string mark = std::string(handoff::kLaunchTimeVariable) + "=" +
+                           variable(handoff::kLaunchTimeVariable).value_or("") + '\0';
+  std::error_code error;
+  for (fs::directory_iterator entry("/proc", error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    if (!parse_count(entry->path().filename().string())) continue;
+    const auto variables = read_file(entry->path() / "environ");
+    if (variables && variables->find(mark) != std::string::npos) return true;
+  }
+  return false;
 }
 
 }  // namespace warpsight::launch

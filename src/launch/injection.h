@@ -16,4 +16,7 @@ Result<std::string> find_collector();
 std::vector<std::string> inject(const std::string& collector, const Recording& recording,
                                 const std::string& mailbox);
 
+// Whether a process that inherited those variables still runs, as a daemon or a child in the background does.
+bool has_injected_survivors();
+
 }  // namespace warpsight::launch

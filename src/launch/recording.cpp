@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/strings.h"
+#include "format/costs.h"
 #include "format/reader.h"
 #include "handoff/output_folder.h"
 
@@ -67,6 +68,7 @@ Status Recording::clear_earlier(bool force) const {
       return Error{folder_ +
                    " already holds a recording. Add --force to replace it, or choose another folder."};
     std::error_code error;
+    fs::remove(format::costs_path(path), error);
     fs::remove(path, error);
     if (error)
       return Error{"cannot replace " + path + ": " + error.message() + ". Choose another folder with -o."};

@@ -1,6 +1,5 @@
-#include <array>
+#include "probe/driver.h"
 
-#include "probe/library.h"
 #include "probe/questions.h"
 
 namespace warpsight::probe {
@@ -23,21 +22,9 @@ const char* describe(void* handle, int code) {
   return name;
 }
 
-// As NVML writes it, which is how the two libraries' GPUs are matched.
-std::string uuid_text(const std::array<unsigned char, 16>& bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string text = "GPU-";
-  for (size_t i = 0; i < bytes.size(); ++i) {
-    if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
-    text += kDigits[bytes[i] >> 4];
-    text += kDigits[bytes[i] & 0xf];
-  }
-  return text;
-}
-
 void ask_device(const Library& cuda, int ordinal) {
   int device = 0;
-  std::array<unsigned char, 16> uuid{};
+  Uuid uuid{};
   if (!cuda.call("devices", "cuDeviceGet", &device, ordinal)) return;
   // Under MIG, this first version gives the whole GPU's id, as NVML does.
   if (!cuda.call("devices", "cuDeviceGetUuid", uuid.data(), device)) return;
@@ -60,8 +47,23 @@ void ask_device(const Library& cuda, int ordinal) {
 
 }  // namespace
 
+std::string uuid_text(const Uuid& bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string text = "GPU-";
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    if (i == 4 || i == 6 || i == 8 || i == 10) text += '-';
+    text += kDigits[bytes[i] >> 4];
+    text += kDigits[bytes[i] & 0xf];
+  }
+  return text;
+}
+
+std::optional<Library> open_driver(std::string_view key) {
+  return Library::open(key, "libcuda.so.1", describe);
+}
+
 void ask_driver() {
-  const auto cuda = Library::open("driver_library", "libcuda.so.1", describe);
+  const auto cuda = open_driver("driver_library");
   if (!cuda) return;
   int version = 0;
   if (cuda->call("cuda_version", "cuDriverGetVersion", &version)) answer("cuda_version", version);

@@ -33,9 +33,15 @@ class Library {
   // Empty if the library lacks the function.
   template <class... Arguments>
   std::optional<int> try_call(const char* function, Arguments... arguments) const {
-    void* symbol = dlsym(handle_, function);
-    if (!symbol) return std::nullopt;
-    return reinterpret_cast<int (*)(Arguments...)>(symbol)(arguments...);
+    const auto found = find<Arguments...>(function);
+    if (!found) return std::nullopt;
+    return found(arguments...);
+  }
+
+  // Null if the library lacks the function.
+  template <class... Arguments>
+  auto find(const char* function) const {
+    return reinterpret_cast<int (*)(Arguments...)>(dlsym(handle_, function));
   }
 
   std::string explain(int code) const;

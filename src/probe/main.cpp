@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 #include <string_view>
 
 #include "probe/answer.h"
@@ -10,19 +11,25 @@
 
 int main(int argc, char** argv) {
   using namespace warpsight::probe;
-  const std::string_view question = argc == 2 ? argv[1] : "";
-  void (*ask)() = nullptr;
+  const std::string_view question = argc > 1 ? argv[1] : "";
+  const bool traced = question == "traced-costs";
+  std::function<void()> ask;
   if (question == "driver") ask = ask_driver;
   if (question == "nvml") ask = ask_nvml;
   if (question == "cupti") ask = ask_cupti;
+  if (argc != 2) ask = nullptr;
+  if (argc == 3 && (traced || question == "costs")) ask = [&] { ask_costs(argv[2], traced); };
   if (!ask) {
-    std::fputs("Usage: warpsight-probe driver|nvml|cupti\nThis program works for `warpsight doctor`.\n",
-               stderr);
+    std::fputs(
+        "Usage: warpsight-probe driver|nvml|cupti\n"
+        "       warpsight-probe costs|traced-costs GPU-UUID\n"
+        "This program works for `warpsight doctor`.\n",
+        stderr);
     return 2;
   }
 
   // A profiler named here would record the probe, and take CUPTI from it.
-  unsetenv("CUDA_INJECTION64_PATH");
+  if (!traced) unsetenv("CUDA_INJECTION64_PATH");
   const rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   reserve_standard_output();

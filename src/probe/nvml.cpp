@@ -84,6 +84,9 @@ void ask_device(const Library& nvml, Device device) {
   ask_number(nvml, "gpu.max_pcie_width", "nvmlDeviceGetMaxPcieLinkWidth", device);
   unsigned mig = 0, pending_mig = 0;
   if (nvml.try_call("nvmlDeviceGetMigMode", device, &mig, &pending_mig) == 0) answer("gpu.mig", mig);
+  std::array<unsigned, 2> utilization{};  // nvmlUtilization_t: the cores', then the memory's
+  if (nvml.try_call("nvmlDeviceGetUtilizationRates", device, utilization.data()) == 0)
+    answer("gpu.utilization_percent", utilization[0]);
   ask_addressing_mode(nvml, device);
   ask_processes(nvml, device);
 }

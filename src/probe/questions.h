@@ -1,11 +1,15 @@
 #pragma once
 
+#include <string_view>
+
 // Each question is put in a process of its own, so that a library that crashes or hangs costs only its own
-// answers. None creates a context, launches work or changes a setting.
+// answers. None changes a setting, and only ask_costs creates a context or launches work.
 namespace warpsight::probe {
 
 void ask_driver();
 void ask_nvml();
 void ask_cupti();
+// Times launches and copies on that GPU. Tracing does not slow large copies, so a traced run leaves them out.
+void ask_costs(std::string_view uuid, bool traced);
 
 }  // namespace warpsight::probe

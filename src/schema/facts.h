@@ -25,6 +25,8 @@ inline constexpr std::string_view kLocalRank = "local_rank";
 inline constexpr std::string_view kWorldSize = "world_size";
 inline constexpr std::string_view kRecorder = "recorder";  // "warpsight 0.1.0"
 inline constexpr std::string_view kVendor = "vendor";      // "cuda"; missing if the GPU was never used
+// Begins the key of each figure of format/costs.h, as in "cost.launch_ns". The importer adds those it finds.
+inline constexpr std::string_view kCostPrefix = "cost.";
 inline constexpr std::string_view kTracerPath = "tracer_path";
 inline constexpr std::string_view kTracerVersion = "tracer_version";
 inline constexpr std::string_view kDriverVersion = "driver_version";  // 13000 for CUDA 13.0

@@ -27,6 +27,8 @@ Outcome run(const Command& command) {
       ::dup2(::open(paths[stream].c_str(), O_CLOEXEC | (stream == 0 ? O_RDONLY : O_WRONLY | O_APPEND)),
              stream);
     }
+    // Unless a test asks for it, `record` must touch neither a real GPU nor the user's cache.
+    ::setenv("WARPSIGHT_NO_CALIBRATE", "1", 1);
     for (const std::string& entry : command.environment) ::putenv(const_cast<char*>(entry.c_str()));
     if (command.folder.empty() || ::chdir(command.folder.c_str()) == 0) ::execvp(argv[0], argv.data());
     ::_exit(127);

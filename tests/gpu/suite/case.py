@@ -109,7 +109,8 @@ class Case:
                     stdout=stdout,
                     stderr=stderr,
                     cwd=self.scratch,
-                    env={**os.environ, **(environment or {})},
+                    # Tests run side by side, and would disturb a calibration.
+                    env={**os.environ, "WARPSIGHT_NO_CALIBRATE": "1", **(environment or {})},
                     start_new_session=True,
                 )
             while (

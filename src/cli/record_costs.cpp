@@ -1,0 +1,119 @@
+#include "cli/record_costs.h"
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <map>
+
+#include "cli/verb.h"
+#include "doctor/cost_cache.h"
+#include "doctor/interruptions.h"
+#include "import/inputs.h"
+#include "import/wst_source.h"
+#include "launch/injection.h"
+#include "render/text.h"
+
+namespace warpsight::cli {
+namespace {
+
+namespace property = schema::property;
+
+constexpr Nanoseconds kProbeLimit = 10 * kSecond;
+constexpr int kKilledBySignal = 128;
+
+bool has_gpu_work(const model::Source& source) {
+  using schema::Table;
+  return std::any_of(source.blocks.begin(), source.blocks.end(), [](const model::Block& block) {
+    return block.table == Table::kernel || block.table == Table::copy || block.table == Table::memset ||
+           block.table == Table::graph_run;
+  });
+}
+
+// The GPU of the process's first context.
+std::optional<doctor::CostSubject> subject_of(const model::Process& process) {
+  if (process.contexts.empty()) return std::nullopt;
+  const auto device = process.devices.find(process.contexts.begin()->second.device);
+  if (device == process.devices.end()) return std::nullopt;
+  return doctor::CostSubject{process.text(property::kHost).value_or(""),
+                             device->second.name,
+                             device->second.uuid,
+                             process.number(property::kDriverVersion).value_or(0),
+                             process.number(property::kTracerVersion).value_or(0),
+                             process.text(property::kTracerPath).value_or("")};
+}
+
+bool is_still_recording(const std::unique_ptr<model::Source>& source) {
+  const auto pid = source->process.number(property::kPid);
+  return !source->defects.cuts.empty() && pid && ::kill(static_cast<pid_t>(*pid), 0) == 0;
+}
+
+class CostFinder {
+ public:
+  CostFinder(const model::Job& job, bool quiet, int status) : job_(job), quiet_(quiet), status_(status) {}
+
+  format::Costs find(const doctor::CostSubject& subject) {
+    doctor::CostCache cache(subject);
+    if (auto costs = cache.find()) return *costs;
+    // Where the cache is unwritable, a job's processes still share one attempt.
+    const auto [attempt, is_first] = attempts_.try_emplace(subject.host + "\n" + subject.gpu_name);
+    if (is_first && may_measure(subject) && cache.claim()) attempt->second = measure(subject, cache);
+    return attempt->second;
+  }
+
+ private:
+  bool may_measure(const doctor::CostSubject& subject) {
+    // Ctrl-C is how a server is ended. Any other signal may mean that the job's time is up.
+    const bool was_killed = status_ > kKilledBySignal && status_ != kKilledBySignal + SIGINT;
+    const auto rank = handoff::find_rank();
+    if (interruptions_.came() || was_killed || (rank && rank->world_size != u64{1})) return false;
+    return subject.host == handoff::host_name() && !launch::has_injected_survivors() &&
+           std::none_of(job_.sources.begin(), job_.sources.end(), is_still_recording);
+  }
+
+  format::Costs measure(const doctor::CostSubject& subject, const doctor::CostCache& cache) {
+    std::error_code ignored;
+    const std::string prefix =
+        std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+    if (doctor::is_busy(prefix, subject.gpu_uuid, kProbeLimit, interruptions_)) {
+      tell("the cost of tracing was not measured, because other programs are using the GPU.");
+      return {};
+    }
+    if (interruptions_.came()) return {};
+    tell("measuring the cost of tracing, once for this machine (--no-calibrate skips this).");
+    const doctor::Calibration made = doctor::calibrate(prefix, subject, kProbeLimit, interruptions_);
+    if (interruptions_.came()) return {};
+    cache.keep(made.costs);
+    if (made.problem)
+      tell("not every cost was measured: " + *made.problem + ". `warpsight doctor --calibrate` tries again.");
+    return made.costs;
+  }
+
+  void tell(const std::string& message) const {
+    if (!quiet_) say(render::printable(message));
+  }
+
+  const model::Job& job_;
+  bool quiet_;
+  int status_;
+  doctor::Interruptions interruptions_;
+  std::map<std::string, format::Costs> attempts_;
+};
+
+}  // namespace
+
+void attach_costs(const launch::Recording& recording, const handoff::Options& options, int status) {
+  if (options.no_calibration) return;
+  const auto job = import::open_inputs(recording.own_files());
+  if (!job) return;
+  CostFinder finder(*job, options.quiet, status);
+  for (const auto& source : job->sources) {
+    const auto* recorded = dynamic_cast<const import::WstSource*>(source.get());
+    const auto subject = subject_of(source->process);
+    if (recorded == nullptr || !subject || !has_gpu_work(*source)) continue;
+    // Without this file a recording is still whole, and its diagnosis says what it lacks.
+    if (const format::Costs costs = finder.find(*subject); !costs.empty())
+      static_cast<void>(format::write_costs(format::costs_path(recorded->parts.front().path), costs));
+  }
+}
+
+}  // namespace warpsight::cli
