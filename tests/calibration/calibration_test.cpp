@@ -62,8 +62,8 @@ class Calibration : public ::testing::Test {
          {std::string("record=") + kWarpsight + " record -f -o out",
           std::string("doctor=") + kWarpsight + " doctor",
           std::string("app=env -u LD_PRELOAD -u LD_LIBRARY_PATH ") + kScriptedTarget + " init",
-          "LD_PRELOAD=" STAND_IN, "LD_LIBRARY_PATH=" + scratch_ / "lib",
-          "WARPSIGHT_CUPTI_LIB=" STAND_IN_CUPTI, "WARPSIGHT_NO_CALIBRATE=0",
+          std::string("LD_PRELOAD=") + STAND_IN, "LD_LIBRARY_PATH=" + scratch_ / "lib",
+          std::string("WARPSIGHT_CUPTI_LIB=") + STAND_IN_CUPTI, "WARPSIGHT_NO_CALIBRATE=0",
           "XDG_CACHE_HOME=" + scratch_ / "cache", "TMPDIR=" + scratch_ / "tmp", "RUNS=" + scratch_ / "runs"},
          scratch_.path()});
   }
