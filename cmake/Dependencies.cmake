@@ -9,6 +9,11 @@ find_package(SQLite3 3.36 REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h REQUIRED)
 
+# elfutils is under the LGPL, so it is linked dynamically.
+find_library(DW_LIBRARY libdw.so REQUIRED)
+find_library(ELF_LIBRARY libelf.so REQUIRED)
+find_path(DW_INCLUDE_DIR elfutils/libdw.h REQUIRED)
+
 # The collector must not bring shared libraries into the target, so zstd is linked statically.
 find_library(ZSTD_ARCHIVE libzstd.a REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)

@@ -11,6 +11,8 @@ function(warpsight_install_tree folder)
     get_target_property(type ${target} TYPE)
     if(type STREQUAL EXECUTABLE)
       set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+      # The older kind of search path also serves the bundled libraries, which need each other.
+      set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
     elseif(NOT type MATCHES "^(SHARED|MODULE)_LIBRARY$")
       continue()
     endif()

@@ -8,6 +8,7 @@ build_packages=(
   cmake
   g++
   libcli11-dev
+  libdw-dev
   libfmt-dev
   libgmock-dev
   libgtest-dev

@@ -35,7 +35,7 @@ std::string qualified_name(std::string_view symbol) {
   // What is left of "(anonymous namespace)::".
   for (size_t at = name.find("::::"); at != kNowhere; at = name.find("::::")) name.erase(at, 2);
   if (name.starts_with("::")) name.erase(0, 2);
-  if (name.ends_with("::operator")) name += "()";
+  if (name == "operator" || name.ends_with("::operator")) name += "()";
   return name;
 }
 

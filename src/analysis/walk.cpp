@@ -215,6 +215,7 @@ void Walk::read_calls(const model::Slice& slice) {
   const schema::Batch& batch = *slice.batch;
   const auto starts = batch[&Call::start], ends = batch[&Call::end], threads = batch[&Call::thread];
   const auto correlations = batch[&Call::correlation], names = batch[&Call::name];
+  const auto stacks = batch[&Call::stack], asleep = batch[&Call::asleep_ns];
   for (size_t i = slice.begin; i < slice.end; ++i) {
     const u64 time = slice.times[i];
     const NameTables::Call name = names_.call(names[i]);
@@ -226,6 +227,8 @@ void Walk::read_calls(const model::Slice& slice) {
     if (joins_ && correlations[i] != kAbsent) {
       Launch& launch = launches_.add(last_correlation_ = correlations[i]);
       launch.start = call.timed ? call.start : kAbsent;
+      if (!stacks.empty()) launch.stack = stacks[i];
+      if (!asleep.empty()) launch.after_long_gap = asleep[i] != kAbsent;
       launch.issues = name.issues;
       launch.in_selected_range = in_selected_range;
       if (caller != nullptr) launch.scope = caller->ranges.scope_at(time);

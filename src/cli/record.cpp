@@ -5,6 +5,7 @@
 #include "cli/record_costs.h"
 #include "cli/record_report.h"
 #include "handoff/output_folder.h"
+#include "import/wst_symbols.h"
 #include "launch/injection.h"
 #include "launch/target.h"
 
@@ -77,6 +78,8 @@ class Record final : public Verb {
     for (const std::string& warning : launch::inject(*collector, *recording, report.mailbox())) say(warning);
     bool started = false;
     const int status = run_target(command_, started, [&] { report.follow(); });
+    if (const Status stored = import::store_symbols(recording->own_files()); !stored)
+      say(stored.error().message);
     if (started) attach_costs(*recording, *options, status);
     const bool whole = started && report.conclude();
     recording->remove_if_unused();

@@ -5,6 +5,7 @@
 #include "cli/progress_line.h"
 #include "cli/reading_options.h"
 #include "render/events_section.h"
+#include "render/lines_section.h"
 #include "render/stats_document.h"
 
 namespace warpsight::cli {
@@ -27,14 +28,17 @@ class Stats : public Verb {
     arguments.flag("--skip-warmup", skip_warm_up_,
                    "Leave out the first run of each kernel, graph, call and range");
     arguments.flag("--events", events_, "List the events");
+    arguments.option("--by", "line", by_, "Show the GPU time by the source line that launched it");
     arguments.examples(
         "  warpsight stats                          the latest recording in this folder\n"
         "  warpsight stats run --range step --skip-warmup\n"
         "  warpsight stats run --kernel 'gemm|conv' --format json\n"
+        "  warpsight stats run --by line\n"
         "  warpsight stats run --events --from 1.5s --to 1.6s");
   }
 
   Result<int> run() override {
+    if (by_ && *by_ != "line") return Error{"--by: '" + *by_ + "' is not a choice; use line."};
     ProgressLine progress;
     auto reading = options_.open();
     if (!reading) return reading.error();
@@ -43,9 +47,15 @@ class Stats : public Verb {
     if (!result) return result.error();
 
     render::Document document = render::stats_document(*result, reading->subject);
+    // Only JSON can hold both so that each is still easy to get at.
+    if ((events_ || by_) && reading->style.format != render::Format::json) document.sections.clear();
+    if (by_) {
+      const auto lines = analysis::time_by_line(reading->job, reading->filter, progress.progress());
+      if (!lines) return lines.error();
+      document.sections.push_back(render::lines_section(*result, *lines));
+      document.estimates = render::kLineEstimates;
+    }
     if (events_) {
-      // Only JSON can hold both so that each is still easy to get at.
-      if (reading->style.format != render::Format::json) document.sections.clear();
       document.sections.push_back(
           render::events_section(*result, reading->filter, reading->style.format, progress.progress()));
     }
@@ -60,6 +70,7 @@ class Stats : public Verb {
   ReadingOptions options_;
   bool skip_warm_up_ = false;
   bool events_ = false;
+  std::optional<std::string> by_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "collector/clock.h"
 #include "collector/correlation.h"
 #include "collector/ranges.h"
+#include "collector/stacks/call_stacks.h"
 #include "collector/string_table.h"
 #include "collector/thread_log.h"
 #include "handoff/mailbox.h"
@@ -58,6 +59,7 @@ class Collector {
   Capture capture;
   ThreadLogs threads{wake_writer};
   Ranges ranges{*this};
+  CallStacks stacks{*this};
   BufferPool buffers;
   std::atomic<Backend*> backend{nullptr};
   std::atomic<u64> dropped_records{0};

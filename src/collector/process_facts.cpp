@@ -67,6 +67,12 @@ void describe_process(Collector& collector) {
   if (options.has_windows()) collector.set_property(property::kCapture, describe_capture(options));
 }
 
-bool is_last_thread() { return status_field(kStateField) == "Z" && status_field(kThreadCountField) == "2"; }
+bool has_only_guest_threads(u64 guests) {
+  return status_field(kStateField) == "Z" && parse_count(status_field(kThreadCountField)) == 1 + guests;
+}
+
+std::string task_file(u64 thread, const char* name) {
+  return "/proc/self/task/" + std::to_string(thread) + "/" + name;
+}
 
 }  // namespace warpsight::collector

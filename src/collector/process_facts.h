@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "base/units.h"
 
 namespace warpsight::collector {
@@ -12,7 +14,10 @@ Nanoseconds find_process_start();
 // Posts the properties that say which process this is and what is collected in it.
 void describe_process(Collector& collector);
 
-// True once the target's main thread has called pthread_exit and the caller is the last thread left.
-bool is_last_thread();
+// Whether all the program's threads have ended, and only that many of ours are left.
+bool has_only_guest_threads(u64 guests);
+
+// The path of one of a thread's files in /proc.
+std::string task_file(u64 thread, const char* name);
 
 }  // namespace warpsight::collector

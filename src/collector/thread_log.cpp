@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/file.h"
+#include "collector/process_facts.h"
 
 namespace warpsight::collector {
 namespace {
@@ -32,8 +33,7 @@ std::optional<std::string> ThreadLog::new_name() {
   std::string name;
   if (retired()) {
     name = last_name_;
-  } else if (auto line = read_file("/proc/self/task/" + std::to_string(thread_) + "/comm");
-             line && !line->empty()) {
+  } else if (auto line = read_file(task_file(thread_, "comm")); line && !line->empty()) {
     name = line->substr(0, line->size() - 1);
   }
   if (name.empty() || name == reported_name_) return std::nullopt;

@@ -12,6 +12,7 @@
 #include "collector/event.h"
 #include "collector/open_range.h"
 #include "collector/row_queue.h"
+#include "collector/stacks/calling_thread.h"
 
 namespace warpsight::collector {
 
@@ -52,6 +53,7 @@ class ThreadLog {
   std::mutex mutex;
   // Pushed ranges of all domains, oldest first. Guarded by `mutex`.
   std::vector<OpenRange> open_ranges;
+  CallingThread caller;
 
  private:
   static constexpr size_t kRowsThatWake = 8192;
@@ -75,6 +77,13 @@ class ThreadLogs {
   ThreadLog& mine();
   // In a forked child, whose only thread still points to a log of the parent's.
   static void forget_mine();
+
+  // For any thread. `visit` runs under a lock, and must be brief.
+  template <class Visit>
+  void for_each(const Visit& visit) {
+    const std::lock_guard lock(mutex_);
+    for (const auto& log : logs_) visit(*log);
+  }
 
   // For the writer, which alone removes logs.
   std::vector<ThreadLog*> all();

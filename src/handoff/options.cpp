@@ -62,7 +62,7 @@ Status set_trigger(Options& options, const std::string& text) {
   return {};
 }
 
-constexpr std::array<OptionSpec, 13> kSpecs{{
+constexpr std::array<OptionSpec, 15> kSpecs{{
     {"-o,--output", kOutputVariable, "DIR",
      "The recording's folder; expands %p, %h and %q{VAR} (default: warpsight-N)", set_output},
     {"-f,--force", "WARPSIGHT_FORCE", nullptr, "Replace an earlier recording in that folder",
@@ -88,6 +88,11 @@ constexpr std::array<OptionSpec, 13> kSpecs{{
      set_switch<&Options::latency>},
     {"--unified-memory", "WARPSIGHT_UNIFIED_MEMORY", nullptr,
      "Also record page faults and migrations of managed memory", set_switch<&Options::unified_memory>},
+    {"--no-stacks", "WARPSIGHT_NO_STACKS", nullptr, "Take no call stacks, so that nothing has a source line",
+     set_switch<&Options::no_stacks>},
+    {"--host-samples", "WARPSIGHT_HOST_SAMPLES", nullptr,
+     "Also sample where the threads that use the GPU are between their calls",
+     set_switch<&Options::host_samples>},
     {"--delay", "WARPSIGHT_DELAY", "TIME", "Capture nothing for this long after the start, such as 30s",
      set_time<&Options::delay>},
     {"--duration", "WARPSIGHT_DURATION", "TIME", "End the recording this long after capture begins",

@@ -37,6 +37,8 @@ struct Options {
   bool whole_graphs = false;
   bool latency = false;
   bool unified_memory = false;
+  bool no_stacks = false;
+  bool host_samples = false;
 
   std::optional<Nanoseconds> delay;
   std::optional<Nanoseconds> duration;

@@ -7,6 +7,7 @@
 
 #include "format/costs.h"
 #include "import/wst_facts.h"
+#include "import/wst_symbols.h"
 #include "model/block_sorter.h"
 #include "model/parallel.h"
 
@@ -166,6 +167,7 @@ void open(const std::vector<std::string>& paths, Imported& into, model::Progress
   into.sources.resize(first + processes.size());
   model::run_in_parallel(processes.size(),
                          [&](size_t i) { into.sources[first + i] = Loader(processes[i]).take(); });
+  name_frames(std::span(into.sources).subspan(first));
 }
 
 }  // namespace

@@ -51,8 +51,14 @@ void WstFacts::add(const schema::Batch& batch, size_t part, model::BlockReader& 
       }
       case Table::frame: {
         const auto row = batch.row<schema::Frame>(i);
-        process.frames[row.id] = {row.parent, text(row.function), text(row.file), text(row.module),
-                                  row.line,   row.address,        row.kind};
+        process.frames[row.id] = {.parent = row.parent,
+                                  .function = text(row.function),
+                                  .file = text(row.file),
+                                  .module = text(row.module),
+                                  .line = row.line,
+                                  .address = row.address,
+                                  .kind = row.kind,
+                                  .build_id = text(row.build_id)};
         break;
       }
       case Table::long_range: {

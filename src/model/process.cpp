@@ -29,6 +29,7 @@ std::vector<const Frame*> Process::stack(u64 id) const {
   std::vector<const Frame*> found;
   for (auto frame = frames.find(id); frame != frames.end(); frame = frames.find(frame->second.parent)) {
     found.push_back(&frame->second);
+    for (const Frame& outer : frame->second.inlined_into) found.push_back(&outer);
     // Also ends the loop that a damaged file could hold.
     if (frame->second.parent >= frame->first) break;
   }

@@ -23,6 +23,8 @@ struct Frame {
   schema::FrameKind kind = schema::FrameKind::absent;
   bool line_is_function_start = false;  // the input does not say where in the function it was
   bool is_kernel_wrapper = false;       // the host function that the compiler makes for a kernel
+  std::string build_id;                 // of the module, if `address` is as its file numbers it
+  std::vector<Frame> inlined_into;      // innermost first; Process::stack lists them
 };
 
 // Whether an empty table means that nothing happened.

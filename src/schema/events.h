@@ -101,10 +101,11 @@ struct Call {
   ApiLayer layer = ApiLayer::absent;
   u64 result = kAbsent;  // that layer's error code; 0 is success
   u64 stack = kAbsent;   // the id of the innermost Frame; most calls of a hot loop have none
-  // What the collector spent on this call's stack and readings, just before `start`. Absent if nothing.
+  // What the collector spent on stacks and readings since the thread's previous call ended, mostly just
+  // before `start`. Absent if nothing.
   u64 stack_ns = kAbsent;
-  // How long the thread was off the CPU since its previous call ended, good to about a tenth of kLongGap.
-  // Absent unless that is at least kLongGap ago, and if it could not be told.
+  // How long the thread was off the CPU since its previous call ended. It may include what it
+  // slept in the millisecond before that. Absent unless the gap is at least kLongGap.
   u64 asleep_ns = kAbsent;
 
   static constexpr Nanoseconds kLongGap = 200 * kMicrosecond;

@@ -109,8 +109,10 @@ struct Frame {
   StringId function = StringId::absent, file = StringId::absent;
   u64 line = kAbsent;
   StringId module = StringId::absent;
+  // With a build id: as the module's file numbers it, and inside the instruction. Readers look up the rest.
   u64 address = kAbsent;
   FrameKind kind = FrameKind::absent;
+  StringId build_id = StringId::absent;
 };
 
 // A range that was open at a checkpoint. It is written then, with no end, so that it survives a kill, and

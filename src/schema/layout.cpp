@@ -62,7 +62,7 @@ std::vector<Layout> describe_all() {
       describe<ClockReading>(),
       describe<Notice>(columns_of(&Notice::code, &Notice::message)),
       describe<Checkpoint>(),
-      describe<Frame>(columns_of(&Frame::function, &Frame::file, &Frame::module)),
+      describe<Frame>(columns_of(&Frame::function, &Frame::file, &Frame::module, &Frame::build_id)),
   };
 }
 

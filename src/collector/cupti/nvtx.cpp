@@ -8,6 +8,7 @@
 #include <set>
 #include <string>
 
+#include "base/strings.h"
 #include "collector/lifecycle.h"
 
 namespace warpsight::collector::cupti {
@@ -25,14 +26,7 @@ std::string to_utf8(const char* text) { return text != nullptr ? text : ""; }
 // The standard conversions depend on the target's locale.
 std::string to_utf8(const wchar_t* text) {
   std::string bytes;
-  for (; text != nullptr && *text != 0; ++text) {
-    auto point = std::bit_cast<std::uint32_t>(*text);
-    if (point > 0x10ffff) point = 0xfffd;
-    const int trailing = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    const std::uint32_t lead = trailing == 0 ? 0 : 0xff80U >> trailing;
-    bytes += static_cast<char>(lead | (point >> (6 * trailing)));
-    for (int i = trailing - 1; i >= 0; --i) bytes += static_cast<char>(0x80 | ((point >> (6 * i)) & 0x3f));
-  }
+  for (; text != nullptr && *text != 0; ++text) append_utf8(bytes, std::bit_cast<char32_t>(*text));
   return bytes;
 }
 

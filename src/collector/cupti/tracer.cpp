@@ -170,7 +170,7 @@ void Tracer::on_call(Hook& called, const CUpti_CallbackData& call) {
   if (call.callbackSite == CUPTI_API_ENTER) {
     if (called.resets_device) flush(false);
     activity_.watch_for_peers(call.context, called.reaches_peers);
-    enter_call(collector_, called.function, call.correlationId);
+    enter_call(collector_, called.function, call.correlationId, call.symbolName);
     return;
   }
   const auto* code = called.returns_code ? static_cast<const uint32_t*>(call.functionReturnValue) : nullptr;
@@ -181,7 +181,7 @@ void Tracer::on_call(Hook& called, const CUpti_CallbackData& call) {
       called.read_arguments({collector_, cupti_, call, *outermost, called.per_thread_streams});
     }
   }
-  exit_call(collector_, called.function, call.correlationId, code != nullptr ? *code : schema::kAbsent);
+  exit_call(collector_, call.correlationId, code != nullptr ? *code : schema::kAbsent);
 }
 
 void Tracer::on_fatal_error(const StateNotification& error) {

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/call_site.h"
+#include "analysis/filter.h"
+#include "model/parallel.h"
+
+namespace warpsight::analysis {
+
+// Kernels, copies, memsets and whole graphs. The time is a plain sum.
+struct WorkTotal {
+  u64 operations = 0;
+  Nanoseconds time = 0;
+
+  WorkTotal& operator+=(const WorkTotal& other) {
+    operations += other.operations;
+    time += other.time;
+    return *this;
+  }
+};
+
+struct LineTime {
+  std::optional<CallSite> site;  // empty for the work that no line could be found for
+  WorkTotal all;
+  WorkTotal exact;  // the part whose own call has a stack; the rest is judged by work like it
+
+  bool is_estimate() const { return site && exact.operations < all.operations; }
+};
+
+// The GPU time that each line of the program launched, the most first. Every selected operation is in one
+// row.
+Result<std::vector<LineTime>> time_by_line(const model::Job& job, const Filter& filter,
+                                           model::Progress* progress);
+
+}  // namespace warpsight::analysis

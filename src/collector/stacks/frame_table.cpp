@@ -1,0 +1,44 @@
+#include "collector/stacks/frame_table.h"
+
+#include <utility>
+
+#include "collector/collector.h"
+
+namespace warpsight::collector {
+namespace {
+
+constexpr size_t kMostFrames = 200'000;
+
+}  // namespace
+
+u64 FrameTable::intern(std::span<const Place* const> places) {
+  u64 hash = 0;
+  for (size_t depth = places.size(); depth > 0; --depth) hash = hash_of({hash, places[depth - 1]->key});
+  const std::lock_guard lock(mutex_);
+  if (const auto found = ids_.find(hash); found != ids_.end()) return found->second;
+  if (ids_.size() >= kMostFrames) {
+    if (!std::exchange(reported_full_, true)) {
+      collector_.notice(schema::Severity::note, "too-many-stacks",
+                        "The program has more call stacks than are kept, so later ones have no call site.");
+    }
+    return schema::kAbsent;
+  }
+
+  u64 id = schema::kAbsent;
+  hash = 0;
+  for (size_t depth = places.size(); depth > 0; --depth) {
+    const Place& place = *places[depth - 1];
+    hash = hash_of({hash, place.key});
+    const auto [entry, is_new] = ids_.try_emplace(hash, ids_.size());
+    if (is_new) {
+      schema::Frame frame = place.frame;
+      frame.id = entry->second;
+      frame.parent = id;
+      collector_.post(frame);
+    }
+    id = entry->second;
+  }
+  return id;
+}
+
+}  // namespace warpsight::collector

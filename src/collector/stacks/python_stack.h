@@ -1,0 +1,60 @@
+#pragma once
+
+#include <array>
+#include <unordered_map>
+#include <vector>
+
+#include "collector/stacks/guarded_read.h"
+#include "collector/stacks/place.h"
+#include "collector/stacks/python_interpreter.h"
+#include "collector/string_table.h"
+
+namespace warpsight::collector {
+
+struct PythonFrame {
+  Place place;
+  bool runs_backward = false;  // it is where PyTorch waits for its autograd threads
+};
+
+struct PythonThread {
+  u64 state = 0;  // its PyThreadState, which may have been freed since
+  u64 id = 0;     // its pthread_t
+};
+
+// Reads the Python frames of any thread. Every read is guarded and every object's type is checked, since
+// another thread's frames change meanwhile and a daemon thread's are freed at exit. Not synchronised.
+class PythonStacks {
+ public:
+  PythonStacks(StringTable& strings, const PythonInterpreter& python) : strings_(strings), python_(python) {}
+
+  // Innermost first; empty if any could not be read. `stack` saves reads. The list is valid until the
+  // next walk, and the frames until the next trim.
+  const std::vector<const PythonFrame*>& walk(PythonThread thread, const MemoryView& stack);
+  // Bounds the memory.
+  void trim();
+
+ private:
+  struct Page {
+    u64 address = 0;
+    std::array<char, kPageSize> bytes;
+  };
+
+  template <class T>
+  std::optional<T> read(u64 address);
+  bool follow_frames(PythonThread thread);
+  const PythonFrame* frame_at(u64 code, const MemoryView& head, u64 instruction);
+
+  StringTable& strings_;
+  const PythonInterpreter python_;
+  std::unordered_map<u64, PythonFrame> known_;
+
+  // Of one walk. Frames lie side by side, so one read of a page gets many.
+  MemoryView stack_;
+  std::array<Page, 4> pages_;
+  size_t pages_read_ = 0;
+  std::vector<u64> codes_, instructions_;
+  std::vector<char> code_heads_;
+  std::vector<const PythonFrame*> frames_;
+};
+
+}  // namespace warpsight::collector

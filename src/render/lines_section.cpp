@@ -1,0 +1,60 @@
+#include "render/lines_section.h"
+
+#include <algorithm>
+
+#include "render/stats_sections.h"
+
+namespace warpsight::render {
+namespace {
+
+Value unless_empty(const std::string& text) { return known_if(!text.empty(), text); }
+
+std::string why_no_stacks(const model::Process& process) {
+  const auto tool = process.text(schema::property::kImportedFrom);
+  if (tool == "kineto") return "Give torch.profiler with_stack=True.";
+  if (tool == "nsys") return "Give nsys --cudabacktrace=all:0.";
+  if (tool) return "Record the program with `warpsight record`.";
+  return "Record with the kind 'api', and without --no-stacks.";
+}
+
+}  // namespace
+
+Section lines_section(const analysis::Summary& summary, const std::vector<analysis::LineTime>& lines) {
+  Section section{.key = "lines",
+                  .title = "GPU time by line",
+                  .columns = {{"share", "share", Unit::fraction, 6},
+                              {"gpu_ns", "GPU time", Unit::duration},
+                              {"operations", "operations", Unit::count, 7},
+                              {"sampled", "with stack", Unit::count, 3},
+                              {"sampled_ns"},
+                              {"estimated"},
+                              {"file"},
+                              {"line"},
+                              {"line_is_function_start"},
+                              {"function"},
+                              {"module"},
+                              {"", "line"}}};
+  Nanoseconds total = 0;
+  for (const analysis::LineTime& line : lines) total += line.all.time;
+  for (const analysis::LineTime& line : lines) {
+    const auto figure = [&](u64 value) { return line.is_estimate() ? Value(Estimate{value}) : Value(value); };
+    const analysis::CallSite site = line.site.value_or(analysis::CallSite());
+    section.rows.push_back({fraction(line.all.time, total), figure(line.all.time),
+                            figure(line.all.operations), line.exact.operations, line.exact.time,
+                            line.is_estimate(), unless_empty(site.file), or_null(site.line),
+                            site.line_is_function_start, unless_empty(site.function),
+                            unless_empty(site.module), line.site ? site.text() : "(no line is known)"});
+  }
+
+  const auto has_stacks = [](const auto& process) { return !process.source->process.frames.empty(); };
+  const auto lacks_line = [](const auto& line) { return line.site && !line.site->line; };
+  if (std::none_of(summary.processes.begin(), summary.processes.end(), has_stacks)) {
+    section.notes.push_back("This input holds no call stacks. " +
+                            why_no_stacks(summary.processes.front().source->process));
+  } else if (std::any_of(lines.begin(), lines.end(), lacks_line)) {
+    section.notes.emplace_back("For lines rather than functions, compile with -g and record with warpsight.");
+  }
+  return section;
+}
+
+}  // namespace warpsight::render

@@ -1,0 +1,46 @@
+if(NOT WARPSIGHT_HAVE_CUPTI)
+  return()
+endif()
+
+warpsight_tests(stacks warpsight_analysis warpsight_import)
+target_sources(stacks_tests PRIVATE traced.cpp)
+
+# What the programs below link, and Python loads. Its name makes it PyTorch's.
+add_library(stand_in_framework SHARED programs/framework.cpp)
+set_target_properties(stand_in_framework PROPERTIES OUTPUT_NAME torch_stand_in CXX_VISIBILITY_PRESET default)
+target_link_libraries(stand_in_framework PUBLIC stand_in_cupti stand_in_driver ${CMAKE_DL_LIBS})
+target_link_options(stand_in_framework PRIVATE LINKER:--no-as-needed)
+
+foreach(number 1 2)
+  add_library(plugin${number} MODULE programs/plugin.cpp)
+  target_compile_options(plugin${number} PRIVATE -g -DPLUGIN=${number})
+  target_link_libraries(plugin${number} PRIVATE stand_in_framework)
+endforeach()
+
+add_executable(host_program programs/host_program.cpp)
+target_compile_options(host_program PRIVATE -O2 -g)
+add_executable(host_program_framed programs/host_program.cpp)
+target_compile_options(host_program_framed PRIVATE -O2 -g -gdwarf-4 -fno-omit-frame-pointer -fno-pie)
+target_link_options(host_program_framed PRIVATE -no-pie LINKER:--build-id=none)
+set(programs host_program host_program_framed)
+
+# nvcc's real launch stubs, over a stand-in for the static runtime.
+if(WARPSIGHT_HAVE_NVCC)
+  add_library(stand_in_runtime STATIC programs/runtime.cpp)
+  target_link_libraries(stand_in_runtime PRIVATE stand_in_framework)
+  foreach(options "O2;g" "O0;g" "O2" "O0")
+    string(REPLACE ";" "" suffix "${options}")
+    list(TRANSFORM options PREPEND -)
+    list(JOIN options "," options)
+    add_executable(launches_${suffix} programs/launches.cu)
+    target_compile_options(launches_${suffix} PRIVATE -Xcompiler=${options})
+    set_target_properties(launches_${suffix} PROPERTIES CUDA_RUNTIME_LIBRARY None CUDA_ARCHITECTURES 75-virtual)
+    target_link_libraries(launches_${suffix} PRIVATE stand_in_runtime)
+    list(APPEND programs launches_${suffix})
+  endforeach()
+endif()
+
+foreach(program ${programs})
+  target_link_libraries(${program} PRIVATE stand_in_framework)
+endforeach()
+add_dependencies(stacks_tests warpsight warpsight_cupti plugin1 plugin2 ${programs})

@@ -1,0 +1,70 @@
+"""Launches from many sorts of Python frame. Each kernel is named after the line that it should be found at."""
+
+import contextlib
+import ctypes
+import sys
+import threading
+import time
+from collections.abc import Iterator
+
+framework = ctypes.CDLL(sys.argv[1])  # releases the GIL around calls
+holding_gil = ctypes.PyDLL(sys.argv[1])
+
+
+def here() -> bytes:
+    return b"line %d" % sys._getframe(1).f_lineno
+
+
+def generator() -> Iterator[None]:
+    framework.framework_launch(here())
+    yield
+    framework.framework_launch(here())
+
+
+class Model:
+    def __call__(self, depth: int) -> None:
+        if depth > 0:
+            self(depth - 1)
+        else:
+            framework.framework_launch(here())
+
+
+def größe_测试() -> None:
+    framework.framework_launch(here())
+
+
+def load_batch() -> None:
+    time.sleep(0.3)
+
+
+def augment() -> None:
+    end = time.monotonic() + 0.3
+    while time.monotonic() < end:
+        pass
+
+
+def launch_for_ever() -> None:
+    while True:
+        framework.framework_launch(here())
+        time.sleep(0.001)
+
+
+def main() -> None:
+    from torch.autograd import graph
+
+    holding_gil.framework_launch(here())
+    list(generator())
+    Model()(300)
+    größe_测试()
+    _ = [framework.framework_launch(here()) for _ in range(100)]
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(graph.Entered(framework.framework_launch, here()))
+    graph.backward(framework.framework_launch_elsewhere, here())
+    threading.Thread(target=launch_for_ever, daemon=True).start()
+    load_batch()
+    augment()
+
+
+framework.framework_start()
+framework.framework_launch(here())
+main()

@@ -1,0 +1,90 @@
+#include "traced.h"
+
+#include <stdexcept>
+
+#include "analysis/names.h"
+#include "import/inputs.h"
+
+namespace warpsight::testing {
+namespace {
+
+template <schema::RowType Row>
+std::vector<Row> rows_of(const model::Source& source) {
+  std::vector<Row> rows;
+  const auto reader = source.open();
+  for (size_t block = 0; block < source.blocks.size(); ++block) {
+    schema::Batch batch(Row::kTable);
+    if (source.blocks[block].table != Row::kTable || !reader->read(block, batch)) continue;
+    for (size_t i = 0; i < batch.size(); ++i) rows.push_back(batch.row<Row>(i));
+  }
+  return rows;
+}
+
+}  // namespace
+
+void Traced::record(std::vector<std::string> words, std::vector<std::string> environment) {
+  words.insert(words.begin(), {kWarpsight, "record", "-o", "run"});
+  outcome = run({words, std::move(environment), scratch.path()});
+  if (outcome.status != 0) throw std::runtime_error(std::to_string(outcome.status) + ": " + outcome.err);
+  read();
+}
+
+void Traced::read(const std::string& folder) {
+  auto job = import::open_inputs({scratch / folder});
+  if (!job) throw std::runtime_error(job.error().message);
+  job_.emplace(std::move(*job));
+}
+
+std::multimap<std::string, u64> Traced::stacks_by_kernel() const {
+  const model::Source& source = *job_.value().sources.at(0);
+  std::map<u64, u64> stacks;
+  for (const auto& call : rows_of<schema::Call>(source)) stacks[call.correlation] = call.stack;
+  std::multimap<std::string, u64> found;
+  const auto reader = source.open();
+  for (const auto& kernel : rows_of<schema::Kernel>(source)) {
+    // A launch that was under way at exit has no call.
+    if (stacks.contains(kernel.correlation))
+      found.emplace(reader->text(kernel.name).value(), stacks[kernel.correlation]);
+  }
+  return found;
+}
+
+std::vector<Traced::Launch> Traced::launches() const {
+  std::vector<Launch> found;
+  for (const auto& [kernel, stack] : stacks_by_kernel()) {
+    if (const auto site = analysis::call_site(process(), stack)) found.push_back({kernel, stack, *site});
+  }
+  return found;
+}
+
+std::vector<std::string> Traced::misplaced(std::string_view file) const {
+  std::set<std::string> unseen;
+  for (const auto& [kernel, stack] : stacks_by_kernel()) unseen.insert(kernel);
+  std::vector<std::string> wrong;
+  for (const auto& [kernel, stack, site] : launches()) {
+    unseen.erase(kernel);
+    if (!site.file.ends_with(file) || kernel != "line " + std::to_string(site.line.value_or(0))) {
+      wrong.push_back(kernel + " is at " + site.text());
+    }
+  }
+  for (const std::string& kernel : unseen) wrong.push_back(kernel + " has no site");
+  return wrong;
+}
+
+std::vector<std::string> Traced::functions(u64 stack) const {
+  std::vector<std::string> names;
+  for (const model::Frame* frame : process().stack(stack))
+    names.push_back(analysis::demangle(frame->function));
+  return names;
+}
+
+std::map<std::string, int> Traced::host_samples() const {
+  std::map<std::string, int> counts;
+  for (const auto& sample : rows_of<schema::HostSample>(*job_.value().sources.at(0))) {
+    const auto site = analysis::call_site(process(), sample.stack);
+    ++counts[(site ? site->function : "nowhere") + (sample.flags == sample.kAsleep ? " asleep" : " running")];
+  }
+  return counts;
+}
+
+}  // namespace warpsight::testing
