@@ -3,10 +3,26 @@
 #include "cli/progress_line.h"
 #include "cli/reading_options.h"
 #include "import/inputs.h"
+#include "render/diagnosis_document.h"
 #include "render/stats_document.h"
 #include "render/text.h"
 
 namespace warpsight::cli {
+namespace {
+
+// A diagnosis holds a process's events in memory, which a job that has just ended did not ask for.
+constexpr u64 kMostDiagnosed = 3'000'000;
+
+render::Section top_findings(const model::Job& job, const analysis::Summary& summary,
+                             const std::vector<std::string>& inputs, ProgressLine& progress) {
+  const std::string subject = name_inputs(inputs);
+  if (summary.activity.operations() > kMostDiagnosed)
+    return {.notes = {"The run is long: `warpsight diagnose " + subject + "` finds what slowed it."}};
+  const auto result = diagnosis::diagnose(job, {}, progress.progress());
+  return result ? render::top_findings_section(*result, subject) : render::Section();
+}
+
+}  // namespace
 
 Result<SummaryOutcome> print_summary(const std::vector<std::string>& inputs, std::FILE* out,
                                      SummaryMode mode) {
@@ -18,10 +34,12 @@ Result<SummaryOutcome> print_summary(const std::vector<std::string>& inputs, std
   if (mode == SummaryMode::while_running) job->assume_running();
   const auto summary = analysis::summarise(*job, {}, progress.progress());
   if (!summary) return summary.error();
+  const render::Section findings = quiet ? render::Section() : top_findings(*job, *summary, inputs, progress);
   progress.finish();
 
   if (!quiet) {
-    const render::Document document = render::brief_stats_document(*summary, name_inputs(inputs), inputs);
+    render::Document document = render::brief_stats_document(*summary, name_inputs(inputs), inputs);
+    document.sections.push_back(findings);
     if (const Status written = render::write(document, render::table_style_for(out), out); !written) {
       return written.error();
     }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "cli/diagnose.h"
 #include "cli/doctor.h"
 #include "cli/memory.h"
 #include "cli/record.h"
@@ -16,6 +17,7 @@ inline std::vector<std::unique_ptr<Verb>> make_verbs() {
   std::vector<std::unique_ptr<Verb>> verbs;
   verbs.push_back(make_record_verb());
   verbs.push_back(make_stats_verb());
+  verbs.push_back(make_diagnose_verb());
   verbs.push_back(make_memory_verb());
   verbs.push_back(make_doctor_verb());
   return verbs;

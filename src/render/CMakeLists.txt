@@ -1,1 +1,1 @@
-warpsight_layer(render USES analysis LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)
+warpsight_layer(render USES analysis diagnosis LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)

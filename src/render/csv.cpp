@@ -20,6 +20,7 @@ struct Cell {
   std::string operator()(double value) const {
     return std::isfinite(value) ? fmt::format("{:.6g}", value) : "";
   }
+  std::string operator()(const analysis::CallSite& site) const { return (*this)(site.text()); }
   std::string operator()(const std::string& raw) const {
     std::string text = printable(raw);
     // A spreadsheet would run it as a formula.

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "analysis/call_site.h"
 #include "model/quality.h"
 
 // A verb's results as sections of rows. Every format is written from this, so they cannot disagree.
@@ -19,8 +20,9 @@ struct NotApplicable {};
 struct Estimate {
   u64 value;
 };
-// nullptr: not collected.
-using Value = std::variant<std::nullptr_t, NotApplicable, bool, u64, Estimate, double, std::string>;
+// nullptr: not collected. A call site is an object in JSON, and text elsewhere.
+using Value =
+    std::variant<std::nullptr_t, NotApplicable, bool, u64, Estimate, double, std::string, analysis::CallSite>;
 using Values = std::vector<Value>;
 
 template <class T>
@@ -42,6 +44,7 @@ struct Column {
 enum class Shape {
   list,    // in JSON, an array of objects
   single,  // one row: an object
+  bare,    // one row: keys of the document itself
   keyed,   // an object of objects, named by the first column
 };
 

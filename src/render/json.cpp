@@ -31,6 +31,17 @@ struct AppendValue {
     json += std::isfinite(value) ? fmt::format("{:.6g}", value) : "null";
   }
   void operator()(const std::string& text) const { append_string(json, text); }
+  void operator()(const analysis::CallSite& site) const {
+    const auto text = [](const std::string& part) { return known_if(!part.empty(), part); };
+    for (const auto& [key, value] :
+         {std::pair(R"({"file": )", text(site.file)), std::pair(R"(, "line": )", or_null(site.line)),
+          std::pair(R"(, "function": )", text(site.function)),
+          std::pair(R"(, "module": )", text(site.module))}) {
+      json += key;
+      std::visit(*this, value);
+    }
+    json += '}';
+  }
 };
 
 void append_fields(std::string& json, const Section& section, const Values& row, size_t first) {
@@ -50,6 +61,12 @@ bool put(std::string& json, std::FILE* out) {
 }
 
 void write_section(const Section& section, const Style& style, std::FILE* out) {
+  if (section.shape == Shape::bare) {
+    std::string json = ",\n  ";
+    append_fields(json, section, section.rows.front(), 0);
+    put(json, out);
+    return;
+  }
   std::string json = fmt::format(",\n  \"{}\": {}", section.key, section.shape == Shape::list ? '[' : '{');
   bool any = false;
   section.for_each_row(style.top, [&](const Values& row) {

@@ -1,0 +1,61 @@
+#include "diagnosis/confidence.h"
+
+#include <fmt/format.h>
+
+#include "analysis/figures.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+using analysis::counted;
+using analysis::format_fraction;
+
+double share(Time part, Time whole) {
+  return static_cast<double>(part) / static_cast<double>(std::max<Time>(whole, 1));
+}
+
+}  // namespace
+
+void judge_confidence(const Program& program, const Costs& costs, Time as_traced, ProcessDiagnosis& result) {
+  const auto doubt = [&](bool is_grave, std::string reason) {
+    result.confidence = std::min(result.confidence, is_grave ? Confidence::low : Confidence::medium);
+    result.doubts.push_back(std::move(reason));
+  };
+  const auto is_many = [&](u64 count) { return 20 * count > program.ops.size(); };
+  const model::Source& source = *program.source;
+  const Missing& missing = program.missing;
+
+  if (missing.calls > 0) {
+    doubt(is_many(missing.calls),
+          fmt::format("The launching call is missing for {}.",
+                      counted(missing.calls, "kernel or copy", "kernels and copies")));
+  }
+  if (missing.ops > 0) {
+    doubt(is_many(missing.ops),
+          fmt::format("The GPU's record is missing for {}; the time up to the next wait is not judged.",
+                      counted(missing.ops, "call", "calls")));
+  }
+  if (const u64 lost = source.defects.dropped_records + missing.lost_rows + missing.invalid_timestamps;
+      lost > 0)
+    doubt(is_many(lost), fmt::format("{} dropped or unusable.", counted(lost, "record was", "records were")));
+  if (std::any_of(source.defects.cuts.begin(), source.defects.cuts.end(),
+                  [](const auto& cut) { return !cut.between_windows; }))
+    doubt(false, "The recording is cut, and only the part before the cut is judged.");
+
+  const Time steady = program.wall - result.steps.start;
+  if (const double error = share(std::abs(as_traced - program.wall), steady); error > 0.03) {
+    doubt(error > 0.1,
+          fmt::format("A replay with no fix misses the recorded time by {}.", format_fraction(error)));
+  }
+  const auto tool = source.process.text(schema::property::kImportedFrom);
+  if (tool == "kineto") {
+    doubt(false,
+          "What torch.profiler's own records of operators cost is unknown, so host time is overstated.");
+  } else if (!costs.calibrated && share(result.wall - result.unprofiled, steady) > 0.05) {
+    doubt(false, "The cost of tracing on this machine was not measured; a typical one was taken out.");
+  }
+  if (source.process.number(schema::property::kWorldSize) > 1)
+    doubt(false, "Savings hold only if the ranks that this one waits for become as much faster.");
+}
+
+}  // namespace warpsight::diagnosis

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "diagnosis/steps.h"
+
+namespace warpsight::diagnosis {
+
+// All of the critical path that is of one sort.
+struct PathPart {
+  enum class Kind : std::uint8_t { kernel, copy, call, host_code, delay, start_up };
+
+  Kind kind;
+  std::string name;                             // of the kernel as recorded, the copy, or the call
+  std::optional<analysis::CallSite> call_site;  // of the call; for host code, of the call that ends it
+  Time time = 0;
+  u64 count = 0;
+};
+
+// The chain of dependencies that set the recorded wall time, longest part first. The parts add up to it.
+std::vector<PathPart> find_critical_path(const Program& program, const Steps& steps);
+
+}  // namespace warpsight::diagnosis

@@ -1,0 +1,257 @@
+#include "diagnosis/dependencies.h"
+
+#include "diagnosis/engines.h"
+#include "diagnosis/stream_order.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+// Stand in for the one that did not hold an op back, and so was not seen.
+constexpr Time kUsualLatency = 2 * kUs, kUsualLatencyFromStart = 6 * kUs, kUsualSpacing = 1500;
+// A delay or a call longer than this had a reason.
+constexpr Time kNotable = 20 * kUs;
+// Launches block once the driver's queue is full.
+constexpr Index kLeastFullQueue = 100;
+constexpr Time kLeastHandOver = 50 * kUs;
+constexpr Index kCallsThatShowATurn = 3;
+
+// Finds threads that wait for each other, as PyTorch's main thread does for its autograd thread.
+void find_hand_overs(Program& program) {
+  std::vector<Call>& calls = program.calls;
+  std::vector<bool> ends_turn(calls.size(), true);
+  for (Index i = 2; i < calls.size(); ++i) {
+    if (calls[i].previous != kNone && calls[i].gap < kLeastHandOver) ends_turn[calls[i].previous] = false;
+  }
+  for (Index i = 1; i < calls.size(); ++i) {
+    Call& call = calls[i];
+    const Index other = i - 1;
+    if (call.previous == kNone) {
+      // A new thread was started by some thread that is not inside a call.
+      const bool after_call = calls[other].end <= call.start;
+      call.previous = after_call ? other : calls[other].previous;
+      if (calls[call.previous].end > call.start) call.previous = 0;
+    } else {
+      const bool slept = call.has(Call::kSlept) || i - call.previous > kCallsThatShowATurn;
+      if (other == call.previous || call.gap < kLeastHandOver || call.has(Call::kComputed) || !slept ||
+          !ends_turn[other] || calls[other].end > call.start || calls[other].end < calls[call.previous].end) {
+        continue;
+      }
+      call.previous = other;
+    }
+    call.flags = (call.flags | Call::kHandedOver) & ~(Call::kSlept | Call::kComputed);
+    call.gap = call.start - calls[call.previous].end;
+  }
+}
+
+class Linker {
+ public:
+  explicit Linker(Program& program)
+      : program_(program), order_(program), last_lanes_(program.threads.size(), kNone) {}
+
+  void link(Index index) {
+    Call& call = program_.calls[index];
+    const Mark before = call.has(Call::kNoEffect) ? Mark() : choose_wait(index, call);
+    order_.apply(call);
+    Mark own_work;
+    for (Index op = call.first_op; op != kNone; op = program_.ops[op].next) {
+      link_op(op, call);
+      if (!program_.ops[op].has(Op::kOrphan)) own_work.raise_to({program_.ops[op].end, op});
+      last_lanes_[call.thread] = program_.ops[op].lane;
+      ++issued_;
+    }
+    const Mark awaited = call.wait == Wait::own_work ? own_work : before;
+    call.own = call.end - std::max(call.start, awaited.time);
+    if (awaited.time <= call.start) return;
+    call.awaited = awaited.op;
+    // A copy that waits only for itself does not hold up the GPU's other work.
+    if (call.wait != Wait::own_work || before.time > call.start) call.flags |= Call::kWaited;
+  }
+
+ private:
+  Index last_started_by(Time time) const {
+    const auto after = std::partition_point(program_.ops.begin(), program_.ops.end(),
+                                            [&](const Op& op) { return op.start <= time; });
+    return static_cast<Index>(after - program_.ops.begin());
+  }
+
+  // Of the ops just before `before` that pass the test, the one that ended last in the interval.
+  template <class Test>
+  Mark last_to_end(Index before, Time from, Time to, const Test& test) const {
+    constexpr Index kLookBack = 64;
+    Mark last;
+    for (Index i = before; i > before - std::min(before, kLookBack); --i) {
+      const Op& op = program_.ops[i - 1];
+      if (op.end > from && op.end <= to && test(op)) last.raise_to({op.end, i - 1});
+    }
+    return last;
+  }
+
+  // For a call whose target is not recorded.
+  Mark wait_as_seen(Index index, Call& call) const {
+    const Mark seen = last_to_end(last_started_by(call.end), call.start, call.end,
+                                  [&](const Op& op) { return op.call < index; });
+    if (seen.op != kNone) {
+      call.wait = Wait::op;
+      call.target = seen.op;
+    }
+    return seen;
+  }
+
+  // A wait that returned before its work had ended was none.
+  Mark wait_if_possible(Call& call, Wait wait, Index target) const {
+    if (target == kNone) return {};
+    const Mark mark = order_.awaited_by(wait, target);
+    if (mark.time > call.end + kSkew) return {};
+    call.wait = wait;
+    call.target = target;
+    return mark;
+  }
+
+  Mark choose_copy_wait(Call& call) const {
+    const Op* op = program_.op_of(call);
+    if (op == nullptr) return {};
+    const bool pageable = op->has(Op::kPageable), synchronous = call.has(Call::kSynchronous);
+    const bool may_wait = op->kind == OpKind::fill ? synchronous && op->has(Op::kPinned)
+                                                   : op->crosses_link() && (synchronous || pageable);
+    if (!may_wait) return {};
+    // Pageable data is staged: the call returns when the last piece is, a little before the copy ends.
+    const bool small_upload = pageable && op->engine == Engine::to_device && op->size <= 64 * kKiB;
+    if (small_upload || op->start > call.end + kSkew)
+      return synchronous ? wait_if_possible(call, Wait::lane, op->lane) : Mark();
+    call.wait = Wait::own_work;
+    return order_.ready(op->lane);
+  }
+
+  Mark choose_wait(Index index, Call& call) {
+    const Index lane = last_lanes_[call.thread];
+    const Index device = lane != kNone ? program_.lanes[lane].device : program_.devices.empty() ? kNone : 0;
+    const bool notable = call.end - call.start > kNotable;
+    Mark mark;
+    switch (call.action) {
+      case Action::wait_for_device:
+        mark = wait_if_possible(call, Wait::device, call.target != kNone ? call.target : device);
+        break;
+      case Action::wait_for_stream:
+        mark = wait_if_possible(call, Wait::lane, call.target != kNone ? call.target : lane);
+        break;
+      case Action::wait_for_event:
+        mark = wait_if_possible(call, Wait::event, call.target);
+        break;
+      case Action::free:
+      case Action::free_pinned:
+      case Action::allocate:
+      case Action::allocate_pinned:
+      case Action::make_context:
+      case Action::load_module:
+        return wait_for_drain(call, device);
+      case Action::copy:
+      case Action::fill:
+        mark = choose_copy_wait(call);
+        [[fallthrough]];
+      case Action::launch:
+      case Action::launch_graph:
+        if (call.wait == Wait::none && notable && issued_ > kLeastFullQueue &&
+            last_started_by(call.start) + kLeastFullQueue < issued_) {
+          return wait_as_seen(index, call);
+        }
+        // The first launch of a kernel may wait for the others in order to load it.
+        if (call.wait == Wait::none && call.end - call.start > 10 * kNotable)
+          return wait_for_drain(call, device);
+        return mark;
+      default:
+        return {};
+    }
+    return call.wait == Wait::none && notable ? wait_as_seen(index, call) : mark;
+  }
+
+  // Frees wait for the device by their nature. For the rest, the trace has to show it.
+  Mark wait_for_drain(Call& call, Index device) const {
+    if (device == kNone) return {};
+    const Mark mark = order_.awaited_by(Wait::device, device);
+    const bool frees = call.action == Action::free || call.action == Action::free_pinned;
+    if (mark.time > call.end + (frees ? kSkew : 0) || (!frees && mark.time < (call.start + call.end) / 2))
+      return {};
+    call.wait = Wait::device;
+    call.target = device;
+    return mark;
+  }
+
+  void link_op(Index index, const Call& call) {
+    Op& op = program_.ops[index];
+    Mark ready = order_.in_stream(op.lane);
+    const Time start = std::max(op.start, std::min(ready.time, op.end));
+    op.cause = Cause::stream;
+    for (const auto& [mark, cause] : {std::pair(order_.through_events(op.lane), Cause::event),
+                                      std::pair(order_.at_barrier(op.lane), Cause::barrier)}) {
+      if (mark.time > start + kSkew) op.flags |= Op::kUnordered;
+      if (mark.time <= ready.time) continue;
+      ready = mark;
+      op.cause = cause;
+    }
+    if (op.has(Op::kUnordered)) {
+      ready = order_.in_stream(op.lane);
+      op.cause = Cause::stream;
+    }
+    op.after = ready.op;
+
+    const Time usual_latency = call.wait == Wait::own_work ? kUsualLatencyFromStart : kUsualLatency;
+    Time latency = start - call.issued(), spacing = start - ready.time;
+    const bool later_node = op.has(Op::kInGraph) && index != call.first_op;
+    if (std::min(latency, spacing) > kNotable && !later_node &&
+        explain_delay(index, std::max(call.issued(), ready.time))) {
+      latency = usual_latency;
+      spacing = op.cause == Cause::engine ? kUsualSpacing : start - program_.ops[op.after].end;
+    } else if (!later_node && latency - usual_latency <= spacing - kUsualSpacing) {
+      op.cause = Cause::launch;
+      spacing = std::min(spacing, kUsualSpacing);
+    } else {
+      latency = std::min(latency, usual_latency);
+    }
+    op.latency = static_cast<float>(latency);
+    op.spacing = static_cast<float>(spacing);
+    order_.finish(op.lane, {op.end, index});
+  }
+
+  // An op that was ready long before it began: its engine was full, or it followed another stream.
+  bool explain_delay(Index index, Time ready) {
+    Op& op = program_.ops[index];
+    const auto competes = [&](const Op& other) {
+      return other.lane != op.lane && program_.engine_of(other) == program_.engine_of(op);
+    };
+    // A kernel starts during the last wave of the one before it.
+    const auto makes_room = [&](const Op& other) {
+      return competes(other) && (other.end <= op.start + kSkew || other.fill + op.fill > 1);
+    };
+    Mark blocker = last_to_end(index, op.start - kNotable, program_.wall, makes_room);
+    Cause cause = Cause::engine;
+    if (blocker.op == kNone || program_.ops[blocker.op].fill + op.fill <= 1) {
+      const Mark other =
+          last_to_end(index, std::max(ready, op.start - kNotable), op.start,
+                      [&](const Op& earlier) { return earlier.lane != op.lane && earlier.call < op.call; });
+      if (other.op != kNone) {
+        blocker = other;
+        cause = Cause::unseen;
+      }
+    }
+    if (blocker.op == kNone) return false;
+    op.cause = cause;
+    op.after = blocker.op;
+    return true;
+  }
+
+  Program& program_;
+  StreamOrder order_;
+  std::vector<Index> last_lanes_;
+  Index issued_ = 0;
+};
+
+}  // namespace
+
+void find_dependencies(Program& program) {
+  find_times_alone(program);
+  find_hand_overs(program);
+  Linker linker(program);
+  for (Index call = 0; call < program.calls.size(); ++call) linker.link(call);
+}
+
+}  // namespace warpsight::diagnosis

@@ -1,0 +1,94 @@
+#include "diagnosis/diagnosis.h"
+
+#include "analysis/unusable_rows.h"
+#include "diagnosis/confidence.h"
+#include "diagnosis/dependencies.h"
+#include "diagnosis/ranking.h"
+#include "diagnosis/reading.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+std::vector<KernelTime> sum_kernels(const Program& program) {
+  std::vector<KernelTime> kernels(program.op_names.size());
+  for (const Op& op : program.ops) {
+    if (op.kind != OpKind::kernel) continue;
+    kernels[op.name].time += op.end - op.start;
+    ++kernels[op.name].launches;
+  }
+  for (size_t i = 0; i < kernels.size(); ++i) kernels[i].name = program.op_names[i];
+  std::erase_if(kernels, [](const KernelTime& kernel) { return kernel.launches == 0; });
+  std::stable_sort(kernels.begin(), kernels.end(),
+                   [](const KernelTime& a, const KernelTime& b) { return a.time > b.time; });
+  return kernels;
+}
+
+ProcessDiagnosis diagnose_process(Program program, const analysis::ProcessMemory* memory) {
+  ProcessDiagnosis result{program.source, program.zero, program.wall, program.wall, !program.ops.empty()};
+  result.missing = program.missing;
+  find_dependencies(program);
+  const Costs costs = find_costs(program);
+  const Time as_traced = replay(program, costs);
+  remove_tracing(program, costs);
+  const Time unprofiled = replay(program, costs);
+  result.unprofiled = std::clamp<Time>(program.wall - (as_traced - unprofiled), 0, program.wall);
+
+  result.steps = find_steps(program);
+  const std::vector<GapGroup> gaps = find_gaps(program, result.steps);
+  model::run_in_parallel(2, [&](size_t task) {
+    if (task == 0) {
+      Ranking ranking = rank_findings({program, costs, result.steps, gaps, memory}, unprofiled);
+      result.findings = std::move(ranking.findings);
+      result.combined_saving = ranking.combined_saving;
+    } else {
+      result.accounts = account_for_time(program, result.steps);
+      if (result.has_work) result.critical_path = find_critical_path(program, result.steps);
+      result.kernels = sum_kernels(program);
+    }
+  });
+  judge_confidence(program, costs, as_traced, result);
+  return result;
+}
+
+Time time_using_gpu(const ProcessDiagnosis& process) {
+  return process.has_work ? process.wall - process.accounts[Account::wind_down] - process.steps.start + 1 : 0;
+}
+
+}  // namespace
+
+Result<Diagnosis> diagnose(const model::Job& job, const analysis::Filter& filter, model::Progress* progress) {
+  const auto sources = analysis::select_sources(job, filter);
+  if (!sources) return sources.error();
+  const auto has_paging = [](const model::Source* source) {
+    return analysis::count_paging_rows(*source) > 0;
+  };
+  analysis::MemoryReport memory;
+  if (std::any_of(sources->begin(), sources->end(), has_paging)) {
+    auto explained = analysis::explain_memory(job, filter, progress);
+    if (!explained) return explained.error();
+    memory = std::move(*explained);
+  }
+
+  Diagnosis diagnosis{job.quality, job.origin};
+  u64 invalid_timestamps = 0, lost_rows = 0;
+  // In turn, since one process's graph may take most of the memory.
+  for (size_t i = 0; i < sources->size(); ++i) {
+    const model::Source& source = *(*sources)[i];
+    diagnosis.processes.push_back(diagnose_process(read_program(source, filter, job.origin, progress),
+                                                   has_paging(&source) ? &memory.processes[i] : nullptr));
+    invalid_timestamps += diagnosis.processes.back().missing.invalid_timestamps;
+    lost_rows += diagnosis.processes.back().missing.lost_rows;
+  }
+  analysis::report_unusable_rows(invalid_timestamps, lost_rows, diagnosis.quality);
+  const auto main =
+      std::max_element(diagnosis.processes.begin(), diagnosis.processes.end(),
+                       [](const auto& a, const auto& b) { return time_using_gpu(a) < time_using_gpu(b); });
+  std::rotate(diagnosis.processes.begin(), main, main + 1);
+  if (!diagnosis.processes.front().has_work && filter.leaves_out_events()) {
+    diagnosis.quality.warn(
+        "No GPU work is in this selection. `warpsight stats` lists the ranges and their times.");
+  }
+  return diagnosis;
+}
+
+}  // namespace warpsight::diagnosis

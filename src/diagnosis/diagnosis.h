@@ -1,0 +1,49 @@
+#pragma once
+
+#include "analysis/filter.h"
+#include "diagnosis/accounts.h"
+#include "diagnosis/critical_path.h"
+#include "diagnosis/finding.h"
+#include "model/parallel.h"
+
+// Why a job took as long as it did, and what would shorten it: the result of `warpsight diagnose`.
+namespace warpsight::diagnosis {
+
+enum class Confidence : std::uint8_t { low, medium, high };
+
+struct KernelTime {
+  std::string name;  // as recorded
+  Time time = 0;
+  u64 launches = 0;
+};
+
+struct ProcessDiagnosis {
+  const model::Source* source = nullptr;
+  u64 zero = 0;  // where its times count from, on the recording's clock
+  Time wall = 0;
+  Time unprofiled = 0;  // an estimate of `wall` without tracing
+  bool has_work = false;
+  Accounts accounts;
+  Steps steps;
+  std::vector<PathPart> critical_path;
+  std::vector<Finding> findings;  // largest saving first, with those that are hidden by default
+  Time combined_saving = 0;
+  std::vector<KernelTime> kernels;  // longest first
+  Confidence confidence = Confidence::high;
+  std::vector<std::string> doubts;
+  Missing missing;
+
+  bool is_shown(const Finding& finding) const { return finding.is_notable(wall) && !finding.covered_by; }
+};
+
+// It points into the job that it was made from.
+struct Diagnosis {
+  model::Quality quality;
+  u64 origin = 0;
+  std::vector<ProcessDiagnosis> processes;  // the one that used the GPU for longest comes first
+};
+
+// Each process is diagnosed by itself. `progress` may be null.
+Result<Diagnosis> diagnose(const model::Job& job, const analysis::Filter& filter, model::Progress* progress);
+
+}  // namespace warpsight::diagnosis

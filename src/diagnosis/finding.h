@@ -1,0 +1,22 @@
+#pragma once
+
+#include "diagnosis/program.h"
+
+namespace warpsight::diagnosis {
+
+struct Finding {
+  std::string_view rule;
+  std::string title, evidence, fix, assumes;
+  std::optional<std::string> kernel;  // as recorded: the one that the title is about
+  std::optional<analysis::CallSite> call_site;
+  u64 occurrences = 0;
+  Time first = 0, last = 0;  // the start of the first and the end of the last
+
+  Time saving = 0;  // of the unprofiled program, from this fix alone
+  // A more specific finding, whose fix wins most of the same time.
+  std::optional<std::string_view> covered_by;
+
+  bool is_notable(Time wall) const { return 50 * saving >= wall; }
+};
+
+}  // namespace warpsight::diagnosis

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "diagnosis/statistics.h"
+#include "diagnosis/steps.h"
+
+// The stretches of host code between calls.
+namespace warpsight::diagnosis {
+
+// Long gaps of the steady state that lie in the same range, or else end at the same site.
+struct GapGroup {
+  std::vector<Index> calls;  // that end them
+  Sample lengths;
+  Index range = kNone;     // the name of the innermost that holds most of a gap
+  bool own_range = false;  // it holds the gap, but not the calls around it
+  Vote ending_sites, sampled_sites;
+  Time slept = 0, computed = 0;  // the rest is unknown
+  bool awaits_input = false;
+};
+
+// Groups the gaps, and marks those in which a server waits for requests with Call::kAwaitedInput.
+std::vector<GapGroup> find_gaps(Program& program, const Steps& steps);
+
+}  // namespace warpsight::diagnosis

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "diagnosis/rule.h"
+
+namespace warpsight::diagnosis {
+
+struct Ranking {
+  std::vector<Finding> findings;  // largest saving first
+  Time combined_saving = 0;       // of those that are shown
+};
+
+// Runs every rule and replays each fix. `unprofiled` is the replay with none.
+Ranking rank_findings(const Case& run, Time unprofiled);
+
+}  // namespace warpsight::diagnosis

@@ -1,0 +1,230 @@
+// The host's side of a program: calls, ranges, samples, and the pauses that the driver reports.
+
+#include <algorithm>
+
+#include "analysis/names.h"
+#include "diagnosis/actions.h"
+#include "diagnosis/reading.h"
+#include "model/string_pool.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+using schema::kAbsent;
+using schema::Table;
+
+class CallReader {
+ public:
+  CallReader(Reading& reading, SiteTable& sites)
+      : reading_(reading), program_(reading.program), sites_(sites) {
+    names_.intern(program_.call_names.front());
+  }
+
+  void read(const schema::Batch& batch, size_t i) {
+    using Row = schema::Call;
+    const u64 start = batch[&Row::start][i], end = batch[&Row::end][i];
+    if (!model::is_interval(start, end)) {
+      ++reading_.invalid_timestamps;
+      return;
+    }
+    const Index thread = reading_.thread_of(batch[&Row::thread][i]);
+    if (thread >= states_.size()) states_.resize(thread + 1);
+    State& state = states_[thread];
+
+    Call call = blank_named(batch[&Row::name][i]);
+    call.start = reading_.time_of(start);
+    call.end = reading_.time_of(end);
+    if (state.last != kNone) {
+      const Call& last = program_.calls[state.last];
+      // Other tools also list the driver's calls inside a runtime call.
+      if (call.start < last.end && call.end <= last.end)
+        return reading_.correlations.add(batch[&Row::correlation][i], state.last);
+      call.start = std::max(call.start, last.end);
+      call.gap = call.start - last.end;
+    }
+    call.previous = state.last;
+    call.thread = static_cast<std::uint16_t>(thread);
+    call.site = sites_.of_stack(batch[&Row::stack][i]);
+
+    if (const u64 spent = batch[&Row::stack_ns][i]; spent != kAbsent)
+      call.tracing = static_cast<std::uint32_t>(std::min<u64>({spent, static_cast<u64>(call.gap), kSecond}));
+    if (const u64 asleep = batch[&Row::asleep_ns][i]; asleep != kAbsent)
+      call.flags |= asleep >= static_cast<u64>(call.gap) / 2 ? Call::kSlept : Call::kComputed;
+    const u64 result = batch[&Row::result][i];
+    const bool failed = result != 0 && result != kAbsent;
+    if (call.action == Action::end_capture) state.capturing = false;
+    if (failed || state.capturing) call.flags |= Call::kNoEffect;
+    if (call.action == Action::begin_capture && !failed) state.capturing = true;
+
+    state.last = static_cast<Index>(program_.calls.size());
+    reading_.correlations.add(batch[&Row::correlation][i], state.last);
+    program_.calls.push_back(call);
+  }
+
+ private:
+  struct State {
+    Index last = kNone;
+    bool capturing = false;
+  };
+
+  Call blank_named(u64 id) {
+    return blanks_.get(id, 0, [&] {
+      const std::string name(
+          analysis::plain_call_name(texts_->text(schema::StringId{id}).value_or(analysis::kUnnamed)));
+      const size_t index =
+          names_.size() < Reading::kMostShortIds ? names_.intern(name) : names_.find(name).value_or(0);
+      if (index == program_.call_names.size()) program_.call_names.push_back(name);
+      return Call{.name = static_cast<std::uint16_t>(index),
+                  .flags = is_asynchronous(name) ? std::uint16_t{0} : Call::kSynchronous,
+                  .action = action_of(name)};
+    });
+  }
+
+  Reading& reading_;
+  Program& program_;
+  SiteTable& sites_;
+  const std::unique_ptr<model::BlockReader> texts_ = program_.source->open();
+  model::StringPool names_;
+  analysis::IdCache<Call> blanks_;
+  std::vector<State> states_;
+};
+
+void select_calls_in_ranges(Program& program, const std::vector<std::vector<Range>>& selected) {
+  std::vector<size_t> next(selected.size());
+  std::vector<Time> open_until(selected.size(), -1);
+  for (Call& call : program.calls) {
+    const std::vector<Range>& ranges = selected[call.thread];
+    for (size_t& i = next[call.thread]; i < ranges.size() && ranges[i].start <= call.start; ++i)
+      open_until[call.thread] = std::max(open_until[call.thread], ranges[i].end);
+    if (call.start > open_until[call.thread]) call.flags |= Call::kUnselected;
+  }
+}
+
+void link_to_parents(std::vector<Range>& ranges) {
+  std::stable_sort(ranges.begin(), ranges.end(), [](const Range& a, const Range& b) {
+    return a.start != b.start ? a.start < b.start : a.end > b.end;
+  });
+  for (size_t i = 1; i < ranges.size(); ++i) {
+    auto parent = static_cast<Index>(i - 1);
+    while (parent != kNone && ranges[parent].end <= ranges[i].start) parent = ranges[parent].parent;
+    ranges[i].parent = parent;
+  }
+}
+
+std::optional<Pause::Kind> pause_kind(schema::OverheadKind kind) {
+  using enum schema::OverheadKind;
+  if (kind == compiler) return Pause::Kind::compiling;
+  if (kind == module_loading || kind == function_loading) return Pause::Kind::loading;
+  if (kind == buffer_flush || kind == instrumentation || kind == resource || kind == buffer_request)
+    return Pause::Kind::tracing;
+  return std::nullopt;
+}
+
+struct Reported {
+  Time start, end;
+  Pause pause;
+};
+
+// Pauses nest, as compiling does in loading. The inner one gets the time.
+void separate_nested(std::vector<Reported>& reported) {
+  std::stable_sort(reported.begin(), reported.end(), [](const Reported& a, const Reported& b) {
+    return a.start != b.start ? a.start < b.start : a.end > b.end;
+  });
+  std::vector<Reported*> open;
+  for (Reported& inner : reported) {
+    while (!open.empty() && open.back()->end <= inner.start) open.pop_back();
+    if (!open.empty()) open.back()->pause.length -= std::min(inner.end, open.back()->end) - inner.start;
+    open.push_back(&inner);
+  }
+}
+
+}  // namespace
+
+void read_calls(Reading& reading, SiteTable& sites) {
+  using Row = schema::Call;
+  const std::vector<model::Wanted> tables{
+      {Table::call, columns_of(&Row::thread, &Row::correlation, &Row::name, &Row::result, &Row::stack,
+                               &Row::stack_ns, &Row::asleep_ns)}};
+  const u64 rows = reading.count_rows(tables);
+  reading.program.calls.reserve(rows + 1);
+  reading.correlations.reserve(rows);
+  CallReader reader(reading, sites);
+  reading.for_each_row(tables, reading.window,
+                       [&](const schema::Batch& batch, size_t i) { reader.read(batch, i); });
+  reading.correlations.sort();
+}
+
+void read_ranges(Reading& reading) {
+  using Row = schema::Range;
+  Program& program = reading.program;
+  const auto texts = program.source->open();
+  model::StringPool names;
+  analysis::IdCache<std::pair<Index, bool>> named;
+  std::vector<std::vector<Range>> selected(program.threads.size());
+
+  const auto read = [&](const schema::Batch& batch, size_t i) {
+    const auto row = batch.row<Row>(i);
+    const auto thread = reading.threads.find(row.thread);
+    if (!thread || row.kind == schema::RangeKind::mark || !model::is_time(row.start) || row.end < row.start ||
+        row.end < reading.window.from) {
+      return;
+    }
+    const auto [name, is_selected] = named.get(static_cast<u64>(row.name), 0, [&] {
+      const std::string_view text = texts->text(row.name).value_or(analysis::kUnnamed);
+      const bool has_room = names.size() < 2 * analysis::kMostRangeNames;
+      const size_t index =
+          names.intern(has_room ? analysis::fold_numbers(text) : std::string(analysis::kOtherRanges));
+      return std::pair(static_cast<Index>(index), reading.filter.range == text);
+    });
+    const Range range{reading.time_of(row.start), reading.time_of(std::min(row.end, kAbsent / 2)), name};
+    program.threads[*thread].ranges.push_back(range);
+    if (is_selected) selected[*thread].push_back(range);
+  };
+  reading.for_each_row({{Table::range, columns_of(&Row::thread, &Row::name, &Row::kind)}},
+                       {0, reading.window.to}, read);
+
+  for (size_t i = 0; i < names.size(); ++i) program.range_names.push_back(names[i]);
+  for (Thread& thread : program.threads) link_to_parents(thread.ranges);
+  if (reading.filter.range) select_calls_in_ranges(program, selected);
+}
+
+void read_samples(Reading& reading, SiteTable& sites) {
+  using Row = schema::HostSample;
+  reading.for_each_row({{Table::host_sample, columns_of(&Row::thread, &Row::stack)}}, reading.window,
+                       [&](const schema::Batch& batch, size_t i) {
+                         const auto row = batch.row<Row>(i);
+                         const auto thread = reading.threads.find(row.thread);
+                         if (!thread || !model::is_time(row.start)) return;
+                         reading.program.threads[*thread].samples.push_back(
+                             {reading.time_of(row.start), sites.of_stack(row.stack)});
+                       });
+}
+
+void read_pauses(Reading& reading) {
+  using Row = schema::Overhead;
+  Program& program = reading.program;
+  std::vector<std::vector<Reported>> by_thread(program.threads.size());
+  reading.for_each_row({{Table::overhead, columns_of(&Row::thread, &Row::kind)}}, reading.window,
+                       [&](const schema::Batch& batch, size_t i) {
+                         const auto row = batch.row<Row>(i);
+                         const auto thread = reading.threads.find(row.thread);
+                         const auto kind = pause_kind(row.kind);
+                         if (!thread || !kind || !model::is_interval(row.start, row.end)) return;
+                         const Time start = reading.time_of(row.start), end = reading.time_of(row.end);
+                         by_thread[*thread].push_back({start, end, {.length = end - start, .kind = *kind}});
+                       });
+  for (std::vector<Reported>& reported : by_thread) separate_nested(reported);
+
+  std::vector<size_t> next(by_thread.size());
+  for (Index index = 0; index < program.calls.size(); ++index) {
+    const Call& call = program.calls[index];
+    const std::vector<Reported>& reported = by_thread[call.thread];
+    for (size_t& i = next[call.thread]; i < reported.size() && reported[i].start < call.end; ++i) {
+      const auto& [start, end, pause] = reported[i];
+      if (pause.length > 0)
+        program.pauses.push_back({index, pause.length, pause.kind, (start + end) / 2 < call.start});
+    }
+  }
+}
+
+}  // namespace warpsight::diagnosis

@@ -1,0 +1,110 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "analysis/filter.h"
+#include "analysis/id_cache.h"
+#include "diagnosis/sites.h"
+#include "model/timeline.h"
+
+// The steps that fill a Program from a source.
+namespace warpsight::diagnosis {
+
+// Numbers ids from 0, in the order in which they are met. Past `most`, new ones share the last number.
+class Numbering {
+ public:
+  Numbering() = default;
+  explicit Numbering(size_t most) : most_(most) {}
+
+  // `add` is called for each new number.
+  template <class Add>
+  Index of(u64 first, u64 second, const Add& add) {
+    return cache_.get(first, second, [&] {
+      if (const auto known = find(first, second)) return *known;
+      if (numbers_.size() == most_) return static_cast<Index>(most_ - 1);
+      add();
+      return numbers_.emplace(std::pair(first, second), static_cast<Index>(numbers_.size())).first->second;
+    });
+  }
+  Index of(u64 first, u64 second = 0) {
+    return of(first, second, [] {});
+  }
+  std::optional<Index> find(u64 first, u64 second = 0) const {
+    const auto known = numbers_.find({first, second});
+    return known == numbers_.end() ? std::nullopt : std::optional(known->second);
+  }
+  size_t size() const { return numbers_.size(); }
+
+ private:
+  size_t most_ = kNone;
+  std::map<std::pair<u64, u64>, Index> numbers_;
+  analysis::IdCache<Index> cache_;
+};
+
+// Finds calls by their correlation ids, fastest when asked in about their order.
+class Correlations {
+ public:
+  void reserve(size_t calls) { entries_.reserve(calls); }
+  void add(u64 correlation, Index call);
+  // After the last add.
+  void sort();
+  Index find(u64 correlation);
+
+ private:
+  std::vector<std::pair<u64, Index>> entries_;
+  size_t last_found_ = 0;
+};
+
+struct Reading {
+  static constexpr size_t kMostShortIds = 65535;
+
+  Program& program;
+  const analysis::Filter& filter;
+  model::Progress* progress;
+  model::TimeWindow window;
+  model::TimeWindow work_window;  // work that was launched in a range may run after it
+
+  Numbering threads{kMostShortIds}, lanes{kMostShortIds}, devices, contexts;
+  Correlations correlations;
+  std::vector<u64> op_correlations;
+  std::vector<bool> selected_op_names;
+  std::atomic<u64> invalid_timestamps{0}, lost_rows{0};
+
+  Time time_of(u64 time) const { return static_cast<Time>(time - program.zero); }
+  Index thread_of(u64 id);
+  // `context` and `device` may be absent.
+  Index lane_of(u64 stream, u64 context, u64 device);
+  Index device_of(u64 id);
+  u64 count_rows(const std::vector<model::Wanted>& tables) const;
+
+  // Visits the rows that start in `within`, in order of time.
+  template <class Visit>
+  void for_each_row(std::vector<model::Wanted> tables, model::TimeWindow within, const Visit& visit) {
+    if (progress != nullptr) progress->total += count_rows(tables);
+    model::Timeline timeline(*program.source, std::move(tables), within, progress);
+    while (!timeline.done()) {
+      const model::Slice slice = timeline.next();
+      for (size_t i = slice.begin; i < slice.end; ++i) {
+        if (within.contains(slice.times[i])) visit(*slice.batch, i);
+      }
+    }
+    lost_rows += timeline.lost_rows();
+  }
+};
+
+// These two may run at once.
+void read_calls(Reading& reading, SiteTable& sites);
+void read_work(Reading& reading);
+
+void read_ranges(Reading& reading);
+// Syncs, event records and allocations: what the calls' names do not say.
+void read_targets(Reading& reading);
+void read_samples(Reading& reading, SiteTable& sites);
+void read_pauses(Reading& reading);
+
+// What the process did in the filter's window, with no dependencies yet.
+Program read_program(const model::Source& source, const analysis::Filter& filter, u64 origin,
+                     model::Progress* progress);
+
+}  // namespace warpsight::diagnosis

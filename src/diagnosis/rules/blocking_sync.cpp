@@ -1,0 +1,73 @@
+// An explicit wait, or a small read-back, after which the GPU has nothing to do.
+
+#include "diagnosis/rules.h"
+#include "diagnosis/waits.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+struct Waits : Occurrences {
+  Index example = kNone;
+  Time waited = 0;
+  bool reads_back = false, uploads = false;
+};
+
+Finding describe(const Program& program, const Waits& waits) {
+  const std::string& name = program.call_names[program.calls[waits.example].name];
+  const Site& site = waits.site(program);
+  Finding finding{.title = fmt::format("{} drains the GPU", waits.reads_back ? "Reading a value back" : name),
+                  .evidence = fmt::format(
+                      "{} held the host {}, for {} in all. It queues no more work until the wait is over.",
+                      name, times(waits.count), duration(waits.waited)),
+                  .assumes = "The host does not need the result here."};
+  if (waits.reads_back) {
+    finding.fix =
+        worded(site,
+               "Keep the value on the GPU and read it every few steps, or copy it to pinned memory with "
+               "cudaMemcpyAsync and look at it a step later.",
+               "Keep the tensor on the GPU (total += loss.detach()), and call .item(), .cpu() or print on "
+               "it only every few steps. `if tensor:` and boolean indexing read back too.");
+  } else if (waits.uploads) {
+    finding.fix =
+        worded(site, "Upload from pinned memory with cudaMemcpyAsync, and do not wait for it.",
+               "Use .to(device, non_blocking=True) on a pinned tensor, or create the tensor on the GPU.");
+    finding.assumes = "The host leaves the source alone until the copy has run.";
+  } else {
+    finding.fix =
+        worded(site,
+               "Remove the wait: a stream keeps its work in order. Order other streams with "
+               "cudaStreamWaitEvent, and time with events.",
+               "Remove the synchronize(): a stream keeps its work in order. Time with torch.cuda.Event.");
+  }
+  return finding;
+}
+
+}  // namespace
+
+Suspects find_blocking_sync(const Case& run) {
+  const Program& program = run.program;
+  std::map<Index, Waits> by_site;
+  for_each_avoidable_chain(program, [&](const WaitChain& chain) {
+    const Call& longest = program.calls[chain.longest];
+    if (!is_blocking_sync(program, longest)) return;
+    Waits& waits = by_site[longest.site];
+    for (const Index index : chain.calls) {
+      if (is_blocking_sync(program, program.calls[index])) waits.change(index, Edit::skip_wait);
+    }
+    if (!longest.has(Call::kWaited)) return;
+    waits.add(program, chain.longest, held_for(longest));
+    waits.example = chain.longest;
+    waits.waited += held_for(longest);
+    // A framework's copy is an asynchronous one and then a wait.
+    const Op* copy = program.op_of(longest.is_explicit_wait() ? program.calls[longest.previous] : longest);
+    waits.reads_back = copy != nullptr && copy->engine == Engine::to_host;
+    waits.uploads = copy != nullptr && copy->engine == Engine::to_device;
+  });
+  Suspects suspects;
+  for (auto& [site, waits] : by_site) {
+    if (waits.count >= kLeastRepeats) suspects.push_back(waits.accuse(program, describe(program, waits)));
+  }
+  return suspects;
+}
+
+}  // namespace warpsight::diagnosis

@@ -1,0 +1,68 @@
+// Start-up work that a program can avoid: compiling at run time, and starting again and again. One context,
+// and loading each kernel once, are in the accounts only.
+
+#include "diagnosis/rules.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+void find_compiling(const Program& program, Suspects& suspects) {
+  Occurrences compiled;
+  for (const Pause& pause : program.pauses) {
+    if (pause.kind != Pause::Kind::compiling || program.calls[pause.call].has(Call::kUnselected)) continue;
+    compiled.change(pause.call, pause.in_gap ? Edit::shorten_gap : Edit::shorten_call, pause.length);
+    compiled.add(program, pause.call, pause.length);
+  }
+  if (compiled.count == 0) return;
+  std::string capability = "XY";
+  for (const auto& [id, device] : program.source->process.devices) {
+    if (device.row.capability_major != schema::kAbsent)
+      capability = fmt::format("{}{}", device.row.capability_major, device.row.capability_minor);
+  }
+  Finding words{
+      .title = "Kernels are compiled at run time",
+      .evidence = fmt::format("The driver compiled PTX {}, for {} in all.", times(compiled.count),
+                              duration(compiled.at_stake)),
+      .fix = worded(compiled.site(program), fmt::format("Build with -arch=sm_{}.", capability),
+                    fmt::format("Use a build for sm_{}, and name it in TORCH_CUDA_ARCH_LIST for extensions.",
+                                capability)) +
+             " Or keep the driver's cache between runs: see CUDA_CACHE_PATH, CUDA_CACHE_MAXSIZE and "
+             "CUDA_CACHE_DISABLE.",
+      .assumes = "Later runs would compile again. If the driver's cache is kept, they do not."};
+  suspects.push_back(compiled.accuse(program, std::move(words)));
+}
+
+// A site that loads in every step. A program that loads new kernels as it goes does so at few of them.
+void find_repeated(const Case& run, Suspects& suspects) {
+  const Program& program = run.program;
+  std::map<Index, Occurrences> by_site;
+  const Index last = last_launch(program);
+  for (Index index = run.steps.first_call; index < last; ++index) {
+    const Call& call = program.calls[index];
+    if ((call.action != Action::make_context && call.action != Action::load_module) || !call.is_evidence())
+      continue;
+    by_site[call.site].change(index, Edit::remove);
+    by_site[call.site].add(program, index, call.own);
+  }
+  for (auto& [site, calls] : by_site) {
+    if (run.steps.count == 0 || calls.count < std::max(kLeastRepeats, run.steps.count / 2)) continue;
+    const std::string& name = program.call_names[program.calls[calls.first].name];
+    Finding words{
+        .title = name + " runs in every step",
+        .evidence = fmt::format("It ran {}, for {} in all.", times(calls.count), duration(calls.at_stake)),
+        .fix = "Make the context and load the module once, before the loop.",
+        .assumes = "It makes or loads the same thing each time."};
+    suspects.push_back(calls.accuse(program, std::move(words)));
+  }
+}
+
+}  // namespace
+
+Suspects find_cold_start(const Case& run) {
+  Suspects suspects;
+  find_compiling(run.program, suspects);
+  find_repeated(run, suspects);
+  return suspects;
+}
+
+}  // namespace warpsight::diagnosis

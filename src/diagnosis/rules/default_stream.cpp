@@ -1,0 +1,53 @@
+// Work in the legacy default stream that keeps other streams from running beside each other.
+
+#include "diagnosis/rules.h"
+
+namespace warpsight::diagnosis {
+
+Suspects find_default_stream(const Case& run) {
+  const Program& program = run.program;
+  const auto is_default = [&](Index lane) {
+    return program.lanes[lane].kind == schema::StreamKind::legacy_default;
+  };
+  const auto is_blocking = [](const Lane& lane) { return lane.kind == schema::StreamKind::blocking; };
+  if (std::none_of(program.lanes.begin(), program.lanes.end(), is_blocking)) return {};
+
+  // One use of the default stream that stays would keep the barrier, so the fix is for all of them.
+  Occurrences uses;
+  for (const Op& op : program.ops) {
+    if (op.cause != Cause::barrier || op.after == kNone) continue;
+    const Op& earlier = program.ops[op.after];
+    const Op& guilty = is_default(op.lane) ? op : earlier;
+    if (guilty.has(Op::kOrphan) || !program.calls[guilty.call].is_evidence()) continue;
+    uses.add(program, guilty.call, earlier.alone);
+  }
+  if (uses.count < 2) return {};
+  for (Index index = 0; index < program.calls.size(); ++index) {
+    const Call& call = program.calls[index];
+    const Op* op = program.op_of(call);
+    const bool records = call.action == Action::record_event && call.target != kNone;
+    const Index lane = op != nullptr ? op->lane : records ? program.event_uses[call.target].lane : kNone;
+    // A copy that fetches the streams' results needs its barrier.
+    const bool fetches = op != nullptr && op->engine == Engine::to_host;
+    if (lane != kNone && is_default(lane) && call.is_evidence() && !fetches)
+      uses.change(index, Edit::skip_barrier);
+  }
+  const Site& site = uses.site(program);
+  Suspects suspects;
+  suspects.push_back(uses.accuse(
+      program,
+      {.title = "The default stream keeps other streams from overlapping",
+       .evidence = fmt::format("Work waited at the legacy default stream's barrier {}.", times(uses.count)),
+       .fix =
+           worded(site,
+                  "Issue this in the stream that needs it, create the streams with cudaStreamNonBlocking, or "
+                  "compile with --default-stream per-thread.",
+                  "Run this inside `with torch.cuda.stream(s):`, and have extensions launch on "
+                  "at::cuda::getCurrentCUDAStream()."),
+       .assumes =
+           "The streams' work does not depend on this order, and kernels that together have no more blocks "
+           "than the GPU has multiprocessors do not slow each other."}));
+  return suspects;
+}
+
+}  // namespace warpsight::diagnosis

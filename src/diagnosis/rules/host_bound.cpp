@@ -1,0 +1,97 @@
+// Host code that keeps the GPU waiting.
+
+#include "diagnosis/rules.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+// What is left of a gap whose work has moved elsewhere.
+constexpr Time kHandOver = 10 * kUs;
+
+std::string describe_place(const Program& program, const GapGroup& group) {
+  const Index sampled = group.sampled_sites.winner();
+  if (sampled == kNone) {
+    const bool can_sample = !program.source->process.text(schema::property::kHostSamplePeriod);
+    return fmt::format(
+        "{}{}",
+        program.sites[group.ending_sites.winner()].place ? " The line is that of the call after it." : "",
+        can_sample ? " `warpsight record --host-samples` shows the code itself." : "");
+  }
+  return fmt::format(" {} of its {} samples are at this line.",
+                     analysis::format_count(group.sampled_sites.weight_of(sampled)),
+                     analysis::format_count(group.sampled_sites.total()));
+}
+
+Finding describe(const Program& program, const GapGroup& group, const Occurrences& gaps) {
+  const bool slept = 2 * group.slept > group.lengths.total(),
+             computed = 2 * group.computed > group.lengths.total();
+  const Index sampled = group.sampled_sites.winner();
+  const Site& site = sampled != kNone ? program.sites[sampled] : gaps.site(program);
+  return {
+      .title = group.range == kNone
+                   ? "The GPU waits for host code"
+                   : fmt::format("The GPU waits for host code in \"{}\"", program.range_names[group.range]),
+      .evidence = fmt::format("The host {} {}, for {} in all, with no call to the GPU.{}",
+                              slept      ? "slept"
+                              : computed ? "computed"
+                                         : "was away",
+                              times(gaps.count), duration(gaps.at_stake), describe_place(program, group)),
+      .fix = worded(
+          site,
+          slept ? "Fetch what it waits for ahead of time, on another thread."
+                : "Make this code faster, move it to the GPU, or do it ahead of time on other threads.",
+          "Prepare batches ahead of time (DataLoader with more num_workers), vectorise the Python code, or "
+          "move it to the GPU."),
+      .assumes = slept ? "It waits for something that can be fetched sooner, not for requests or a timer."
+                       : "All of this code's time can be removed from this thread.",
+      .call_site = site.place};
+}
+
+// Allocations in a loop hold the host up even when there is nothing to wait for.
+void find_slow_allocations(const Case& run, Suspects& suspects) {
+  const Program& program = run.program;
+  Occurrences calls;
+  const Index last = last_launch(program);
+  for (const auto& [freed, allocated] : program.frees) {
+    if (allocated < run.steps.first_call || freed > last || !program.calls[freed].is_evidence()) continue;
+    for (const Index index : {allocated, freed}) {
+      calls.change(index, Edit::shorten_call, program.calls[index].own);
+      calls.add(program, index, program.calls[index].own);
+    }
+  }
+  if (calls.count < 2 * kLeastRepeats) return;
+  Finding words{.title = "The GPU waits while the host allocates",
+                .evidence = fmt::format("Memory was allocated and freed again {}, which took {}.",
+                                        times(calls.count / 2), duration(calls.at_stake)),
+                .fix = worded(calls.site(program),
+                              "Allocate once, outside the loop, or use cudaMallocAsync and cudaFreeAsync.",
+                              "Do not call torch.cuda.empty_cache() in the loop, and keep pinned tensors."),
+                .assumes = "The memory can be kept from one step to the next."};
+  suspects.push_back(calls.accuse(program, std::move(words)));
+}
+
+}  // namespace
+
+Suspects find_host_bound(const Case& run) {
+  const Program& program = run.program;
+  Suspects suspects;
+  for (const GapGroup& group : run.gaps) {
+    if (group.awaits_input) continue;
+    Occurrences gaps;
+    for (const Index index : group.calls) {
+      const Call& call = program.calls[index];
+      if (!call.is_evidence()) continue;
+      Time own_code = call.gap - kHandOver;
+      for (const Pause& pause : program.pauses_of(index))
+        own_code -= pause.in_gap && pause.kind != Pause::Kind::tracing ? pause.length : 0;
+      if (own_code <= 0) continue;
+      gaps.change(index, Edit::shorten_gap, own_code);
+      gaps.add(program, index, own_code + kHandOver);
+    }
+    if (gaps.count > 0) suspects.push_back(gaps.accuse(program, describe(program, group, gaps)));
+  }
+  find_slow_allocations(run, suspects);
+  return suspects;
+}
+
+}  // namespace warpsight::diagnosis

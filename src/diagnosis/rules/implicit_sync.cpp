@@ -1,0 +1,75 @@
+// A call that is not a wait by name, and was seen to wait for the GPU.
+
+#include "diagnosis/rules.h"
+#include "diagnosis/waits.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+struct Waits : Occurrences {
+  Index example = kNone;
+  Time waited = 0;
+};
+
+Finding describe(const Program& program, const Waits& waits) {
+  const Call& call = program.calls[waits.example];
+  const std::string& name = program.call_names[call.name];
+  const Site& site = waits.site(program);
+  Finding finding{
+      .title = name + " waits for the GPU",
+      .evidence = fmt::format("{} returned only after the work before it had ended: {}, for {} in all.", name,
+                              times(waits.count), duration(waits.waited)),
+      .assumes = "The memory can be kept from one step to the next."};
+  if (call.action == Action::allocate || call.action == Action::free) {
+    finding.fix =
+        worded(site, "Allocate once, outside the loop, or use cudaMallocAsync and cudaFreeAsync.",
+               "Do not call torch.cuda.empty_cache() in the loop. If the allocator frees because memory is "
+               "short, set PYTORCH_CUDA_ALLOC_CONF=expandable_segments:True.");
+  } else if (call.manages_memory()) {
+    finding.fix = worded(site, "Allocate the pinned buffer once, outside the loop, and reuse it.",
+                         "Keep the pinned tensors, or let DataLoader pin them with pin_memory=True.");
+  } else {
+    finding.fix = worded(site,
+                         fmt::format("Use {} on the kernel's stream{}.",
+                                     call.action == Action::fill ? "cudaMemsetAsync" : "cudaMemcpyAsync",
+                                     call.action == Action::fill ? "" : ", with pinned memory"),
+                         "Copy with non_blocking=True, from a pinned tensor.");
+    finding.assumes = "The host does not touch the buffer until the GPU is done with it.";
+  }
+  return finding;
+}
+
+}  // namespace
+
+Suspects find_implicit_sync(const Case& run) {
+  const Program& program = run.program;
+  const std::map<Index, Index> allocations(program.frees.begin(), program.frees.end());
+  std::map<Index, Waits> by_site;
+  for_each_avoidable_chain(program, [&](const WaitChain& chain) {
+    const Call& longest = program.calls[chain.longest];
+    const Op* op = program.op_of(longest);
+    // A large pageable copy has a rule of its own.
+    if (is_blocking_sync(program, longest) ||
+        (op != nullptr && op->has(Op::kPageable) && op->size > kSmallCopy))
+      return;
+    Waits& waits = by_site[longest.site];
+    for (const Index index : chain.calls) {
+      const Call& call = program.calls[index];
+      if (is_blocking_sync(program, call)) continue;
+      waits.change(index, call.manages_memory() ? Edit::remove : Edit::skip_wait);
+      const auto allocation = allocations.find(index);
+      if (allocation != allocations.end() && waits.count > 0) waits.change(allocation->second, Edit::remove);
+    }
+    if (!longest.has(Call::kWaited)) return;
+    waits.add(program, chain.longest, held_for(longest));
+    waits.example = chain.longest;
+    waits.waited += held_for(longest);
+  });
+  Suspects suspects;
+  for (auto& [site, waits] : by_site) {
+    if (waits.count >= kLeastRepeats) suspects.push_back(waits.accuse(program, describe(program, waits)));
+  }
+  return suspects;
+}
+
+}  // namespace warpsight::diagnosis

@@ -1,0 +1,105 @@
+// Runs of kernels that the GPU finishes faster than the host launches them.
+
+#include "diagnosis/rules.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+constexpr size_t kLeastRun = 4;
+// Longer gaps, and runs with longer ones on average, are host code in its own right.
+constexpr Time kLongestGap = 500 * kUs, kLongestMeanGap = 60 * kUs;
+// Without known steps, one graph is taken to hold this many.
+constexpr u64 kLargestGraph = 1000;
+// Capturing and instantiating a graph, for each node.
+constexpr Time kBuildNode = 8 * kUs;
+
+struct Run {
+  Index first = kNone, last = kNone;
+  u64 launches = 0, starved = 0;
+  Time gaps = 0;
+};
+
+bool fits_in_graph(const Program& program, const Call& call) {
+  if (!call.is_evidence()) return false;
+  if (call.action == Action::record_event || call.action == Action::order_stream) return true;
+  const Op* op = program.op_of(call);
+  return op != nullptr && op->engine == Engine::compute && !op->has(Op::kInGraph) &&
+         op->kind != OpKind::graph;
+}
+
+// A thread that hands over to another, as to the autograd thread, goes on in the same run.
+std::vector<Run> find_runs(const Case& run, std::vector<Index>& run_of) {
+  const Program& program = run.program;
+  std::vector<Run> runs;
+  for (Index index = run.steps.first_call; index < program.calls.size(); ++index) {
+    const Call& call = program.calls[index];
+    if (!fits_in_graph(program, call)) continue;
+    const bool continues =
+        run_of[call.previous] != kNone && call.gap <= kLongestGap && !call.has(Call::kAwaitedInput);
+    run_of[index] = continues ? run_of[call.previous] : static_cast<Index>(runs.size());
+    if (!continues) runs.push_back({.first = index});
+    Run& launches = runs[run_of[index]];
+    launches.gaps += continues ? call.gap : 0;
+    if (const Op* op = program.op_of(call)) {
+      ++launches.launches;
+      launches.starved += op->cause == Cause::launch ? 1 : 0;
+    }
+  }
+  return runs;
+}
+
+}  // namespace
+
+Suspects find_launch_bound(const Case& run) {
+  const Program& program = run.program;
+  std::vector<Index> run_of(program.calls.size(), kNone);
+  const std::vector<Run> runs = find_runs(run, run_of);
+  const auto is_starved = [](const Run& one) {
+    return one.launches >= kLeastRun && 4 * one.starved >= one.launches &&
+           one.gaps <= kLongestMeanGap * static_cast<Time>(one.launches);
+  };
+  u64 all = 0;
+  for (const Run& one : runs) all += is_starved(one) ? one.launches : 0;
+  if (all < 10 * kLeastRun) return {};
+  const u64 per_step = std::clamp<u64>(all / std::max<u64>(run.steps.count, 1), 1, kLargestGraph);
+
+  Occurrences launches;
+  launches.fix.reserve(all + 1);
+  Time host = 0, gpu = 0;
+  for (Index index = run.steps.first_call; index < program.calls.size(); ++index) {
+    if (run_of[index] == kNone || !is_starved(runs[run_of[index]])) continue;
+    const Call& call = program.calls[index];
+    const bool starts = runs[run_of[index]].first == index;
+    if (launches.fix.empty())
+      launches.change(index, Edit::shorten_gap, -kBuildNode * static_cast<Time>(per_step));
+    launches.change(index, starts ? Edit::start_graph : Edit::join_graph,
+                    starts ? run.costs.graph_launch : 0);
+    const Op* op = program.op_of(call);
+    if (op == nullptr) continue;
+    const Time spent = call.own + (starts ? 0 : call.gap);
+    launches.add(program, index, spent);
+    host += spent;
+    gpu += op->alone;
+  }
+  const auto count = static_cast<Time>(launches.count);
+  Finding words{
+      .title = "The GPU waits for launches",
+      .evidence = fmt::format(
+          "{} took the host {} each without tracing, and the GPU {}.{}",
+          analysis::counted(launches.count, "launch", "launches"), duration(host / count),
+          duration(gpu / count),
+          launches.sites.size() > 1 && launches.site(program).place
+              ? fmt::format(" They come from {} lines; this one costs most.", launches.sites.size())
+              : ""),
+      .fix = worded(launches.site(program),
+                    "Capture a step in a CUDA graph and launch that, or fuse the kernels.",
+                    "Use torch.compile(mode=\"reduce-overhead\") or torch.cuda.graph, or a larger batch."),
+      .assumes =
+          "The launches repeat with the same shapes and addresses, and the host code between them only "
+          "prepares them."};
+  Suspects suspects;
+  suspects.push_back(launches.accuse(program, std::move(words)));
+  return suspects;
+}
+
+}  // namespace warpsight::diagnosis

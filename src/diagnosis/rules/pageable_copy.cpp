@@ -1,0 +1,80 @@
+// Large copies from or to memory that is not pinned, which the driver stages through a buffer of its own.
+
+#include "diagnosis/rules.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+// What pinned copies reach on PCIe 3, the slowest link in use, in bytes per nanosecond.
+constexpr double kAssumedRate = 12;
+constexpr Time kCopyStart = 2 * kUs;
+
+struct Copies : Occurrences {
+  u64 bytes = 0, pinned_bytes = 0;
+  Time took = 0;
+  double rate = 0;
+  Engine engine = Engine::to_device;
+};
+
+Finding describe(const Program& program, const Copies& copies) {
+  const bool uploads = copies.engine == Engine::to_device;
+  const double seen = static_cast<double>(copies.bytes) / static_cast<double>(std::max<Time>(copies.took, 1));
+  return {
+      .title = fmt::format("Copies {} pageable memory", uploads ? "from" : "to"),
+      .evidence = fmt::format(
+          "{} moved {} at {}, and held the host meanwhile. Pinned memory {} {}.",
+          analysis::counted(copies.count, "copy", "copies"), analysis::format_bytes(copies.bytes),
+          analysis::format_rate(seen * 1e9), copies.rate > 0 ? "reaches" : "should reach at least",
+          analysis::format_rate(std::max(copies.rate > 0 ? copies.rate : kAssumedRate, seen) * 1e9)),
+      .fix = worded(
+          copies.site(program),
+          "Allocate the host buffer with cudaMallocHost, or pin it once with cudaHostRegister.",
+          uploads
+              ? "Use DataLoader(pin_memory=True) or tensor.pin_memory(), and .to(device, non_blocking=True)."
+              : "Copy into a tensor made once with pin_memory=True: host.copy_(tensor)."),
+      .assumes =
+          "One buffer serves the repeated copies, and the data needs no extra copy into it. Pinning it is "
+          "counted."};
+}
+
+}  // namespace
+
+Suspects find_pageable_copy(const Case& run) {
+  const Program& program = run.program;
+  std::map<std::pair<Index, Engine>, Copies> by_site;
+  for (Index index = 1; index < program.calls.size(); ++index) {
+    const Call& call = program.calls[index];
+    const Op* op = program.op_of(call);
+    // A framework's blocking upload is an asynchronous copy and a wait, and its fix removes both.
+    if (call.action == Action::wait_for_stream &&
+        program.sites[call.site].framework == analysis::Framework::pytorch) {
+      const auto upload = by_site.find({program.calls[call.previous].site, Engine::to_device});
+      if (upload != by_site.end() && upload->second.last == call.previous)
+        upload->second.change(index, Edit::skip_wait);
+    }
+    if (op == nullptr || call.action != Action::copy || !op->crosses_link() || !op->has(Op::kPageable) ||
+        op->size <= kSmallCopy || !call.is_evidence()) {
+      continue;
+    }
+    Copies& copies = by_site[{call.site, op->engine}];
+    copies.engine = op->engine;
+    copies.rate = op->engine == Engine::to_device ? run.costs.to_device_rate : run.costs.to_host_rate;
+    const double pinned = static_cast<double>(op->size) / (copies.rate > 0 ? copies.rate : kAssumedRate);
+    copies.change(index, Edit::pin_memory, std::min(kCopyStart + static_cast<Time>(pinned), op->alone));
+    // Before the steady state, each copy is taken to have a buffer of its own.
+    const bool reuses = index >= run.steps.first_call && run.steps.count > 0;
+    const u64 to_pin = op->size - (reuses ? std::min(op->size, copies.pinned_bytes) : 0);
+    copies.pinned_bytes = std::max(copies.pinned_bytes, op->size);
+    if (to_pin > 0)
+      copies.change(index, Edit::shorten_gap,
+                    -static_cast<Time>(static_cast<double>(to_pin) / run.costs.pin_rate));
+    copies.add(program, index, std::max(held_for(call), op->alone));
+    copies.bytes += op->size;
+    copies.took += op->end - op->start;
+  }
+  Suspects suspects;
+  for (auto& [site, copies] : by_site) suspects.push_back(copies.accuse(program, describe(program, copies)));
+  return suspects;
+}
+
+}  // namespace warpsight::diagnosis

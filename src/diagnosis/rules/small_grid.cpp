@@ -1,0 +1,64 @@
+// Long kernels with too few blocks to reach most of the GPU's multiprocessors.
+
+#include "diagnosis/rules.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+constexpr float kMostFill = 0.5F;
+// However wide, a kernel takes about this long, so shorter ones have little to gain.
+constexpr Time kShortestKernel = 5 * kUs;
+
+struct Launches : Occurrences {
+  Time took = 0;
+  u64 blocks = 0, multiprocessors = 0;
+};
+
+// They use few blocks on purpose, and spend their time waiting for peers.
+bool is_collective(std::string_view name) {
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  return has("nccl") || has("mccl") || has("rccl") || has("nvshmem") || has("cross_device_reduce");
+}
+
+}  // namespace
+
+Suspects find_small_grid(const Case& run) {
+  const Program& program = run.program;
+  std::map<Index, Launches> by_kernel;
+  for (const Op& op : program.ops) {
+    const Call& call = program.calls[op.call];
+    if (op.kind != OpKind::kernel || op.fill > kMostFill || op.alone < 4 * kShortestKernel ||
+        !call.is_evidence() || op.has(Op::kOrphan | Op::kInGraph) ||
+        is_collective(program.op_names[op.name])) {
+      continue;
+    }
+    Launches& launches = by_kernel[op.name];
+    const Time spread = std::max(static_cast<Time>(static_cast<float>(op.alone) * op.fill), kShortestKernel);
+    launches.change(op.call, Edit::spread_work, spread);
+    launches.add(program, op.call, op.alone - spread);
+    launches.took += op.end - op.start;
+    launches.blocks = std::max(launches.blocks, op.size);
+    launches.multiprocessors = program.devices[program.lanes[op.lane].device].multiprocessors;
+  }
+  Suspects suspects;
+  for (auto& [name, launches] : by_kernel) {
+    Finding words{
+        .title = "Too few blocks to fill the GPU",
+        .evidence =
+            fmt::format("It ran {} for {} in all, with at most {} on {} multiprocessors.",
+                        times(launches.count), duration(launches.took),
+                        analysis::counted(launches.blocks, "block", "blocks"), launches.multiprocessors),
+        .fix = worded(
+            launches.site(program),
+            fmt::format("Launch at least {} blocks: size the grid from the data, or split the work further.",
+                        launches.multiprocessors),
+            "Give it more work at once: a larger batch, or one batched call in place of many."),
+        .assumes =
+            "The work divides evenly among more blocks, and memory bandwidth does not become the limit.",
+        .kernel = program.op_names[name]};
+    suspects.push_back(launches.accuse(program, std::move(words)));
+  }
+  return suspects;
+}
+
+}  // namespace warpsight::diagnosis

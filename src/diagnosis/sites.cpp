@@ -1,0 +1,86 @@
+#include "diagnosis/sites.h"
+
+#include <bit>
+#include <unordered_map>
+
+namespace warpsight::diagnosis {
+namespace {
+
+// What a call did: its function, and its kernel or its copy's direction, memory and rough size.
+u64 likeness_of(const Program& program, const Call& call) {
+  const Op* op = program.op_of(call);
+  if (op == nullptr) return call.name;
+  const u64 bytes =
+      op->computes() ? 0 : std::bit_width(op->size) / 4 * 4 + (op->flags & (Op::kPageable | Op::kPinned));
+  return call.name | bytes << 16 | (u64{op->name} + 1) << 24;
+}
+
+class SiteMap {
+ public:
+  Index& operator[](u64 key) {
+    if (last_ == nullptr || key != last_key_) last_ = &sites_[last_key_ = key];
+    return *last_;
+  }
+
+ private:
+  std::unordered_map<u64, Index> sites_;
+  u64 last_key_ = 0;
+  Index* last_ = nullptr;
+};
+
+// Visits each call with its likeness, and that mixed with the likeness of the two before it.
+template <class Visit>
+void for_each_call(Program& program, const Visit& visit) {
+  constexpr u64 kMix = 0x9e3779b97f4a7c15;
+  std::vector<std::pair<u64, u64>> before(program.threads.size());
+  for (Call& call : program.calls) {
+    const u64 likeness = likeness_of(program, call);
+    auto& [last, second_last] = before[call.thread];
+    visit(call, likeness, (second_last * kMix + last) * kMix + likeness);
+    second_last = std::exchange(last, likeness);
+  }
+}
+
+}  // namespace
+
+Index SiteTable::of_stack(u64 stack) {
+  if (stack == schema::kAbsent) return 0;
+  return by_stack_.get(stack, 0, [&] {
+    const model::Process& process = program_.source->process;
+    const auto place = analysis::call_site(process, stack);
+    if (!place) return Index{0};
+    const auto [entry, is_new] = by_place_.try_emplace(*place, static_cast<Index>(program_.sites.size()));
+    if (is_new) program_.sites.push_back({place, analysis::framework_of(process, stack)});
+    return entry->second;
+  });
+}
+
+void SiteTable::place_the_rest() {
+  const analysis::Framework framework = analysis::framework_of(program_.source->process, schema::kAbsent);
+  program_.sites.front().framework = framework;
+
+  SiteMap by_likeness, by_surroundings, unplaced;
+  for_each_call(program_, [&](const Call& call, u64 likeness, u64 surroundings) {
+    if (call.site == 0) return;
+    if (by_likeness[likeness] == 0) by_likeness[likeness] = call.site;
+    if (by_surroundings[surroundings] == 0) by_surroundings[surroundings] = call.site;
+  });
+  const bool has_stacks = program_.sites.size() > 1;
+  for_each_call(program_, [&](Call& call, u64 likeness, u64 surroundings) {
+    if (has_stacks) {
+      // The latest sample counts, since a program moves on from one loop to the next.
+      if (call.site != 0) by_likeness[likeness] = by_surroundings[surroundings] = call.site;
+      call.site = by_surroundings[surroundings] != 0 ? by_surroundings[surroundings] : by_likeness[likeness];
+      if (call.site != 0) return;
+    }
+    const Op* op = program_.op_of(call);
+    Index& site = unplaced[call.name | (op == nullptr ? 0 : u64{op->name} + 1) << 16];
+    if (site == 0) {
+      site = static_cast<Index>(program_.sites.size());
+      program_.sites.push_back({std::nullopt, framework});
+    }
+    call.site = site;
+  });
+}
+
+}  // namespace warpsight::diagnosis

@@ -1,0 +1,228 @@
+#include "render/diagnosis_document.h"
+
+#include <fmt/format.h>
+
+#include "analysis/names.h"
+#include "render/diagnosis_sections.h"
+#include "render/short_names.h"
+#include "render/text.h"
+
+namespace warpsight::render {
+namespace {
+
+using diagnosis::Diagnosis;
+using diagnosis::Finding;
+using diagnosis::ProcessDiagnosis;
+using Findings = std::vector<const Finding*>;
+
+constexpr std::array kConfidences{"low", "medium", "high"};
+
+const char* confidence_of(const ProcessDiagnosis& process) {
+  return kConfidences.at(static_cast<size_t>(process.confidence));
+}
+
+Findings findings_to_show(const ProcessDiagnosis& process, bool all) {
+  Findings findings;
+  for (const Finding& finding : process.findings) {
+    if (all || process.is_shown(finding)) findings.push_back(&finding);
+  }
+  return findings;
+}
+
+std::string title_of(const Finding& finding) {
+  if (!finding.kernel) return finding.title;
+  return finding.title + ": " + fit(printable(compact_name(analysis::demangle(*finding.kernel))), 60);
+}
+
+// Of a finding that lies in the steady state.
+std::optional<u64> saving_per_step(const ProcessDiagnosis& process, const Finding& finding) {
+  if (process.steps.count < 2 || finding.last < process.steps.start || finding.occurrences < 2)
+    return std::nullopt;
+  return ns(finding.saving) /
+         (process.steps.count + (finding.first < process.steps.start ? process.steps.warm_up : 0));
+}
+
+std::string describe_saving(const ProcessDiagnosis& process, const Finding& finding) {
+  const auto per_step = saving_per_step(process, finding);
+  return fmt::format("~{} ({} of the run{})", format_duration(ns(finding.saving)),
+                     format_fraction(share_of_wall(finding.saving, process)),
+                     per_step ? ", " + format_duration(*per_step) + " a step" : "");
+}
+
+Section findings_section(const ProcessDiagnosis& process, const Findings& findings, u64 origin) {
+  Section section{"findings",
+                  "",
+                  {{"rule"},
+                   {"title"},
+                   {"saving_ns"},
+                   {"saving_per_step_ns"},
+                   {"call_site"},
+                   {"kernel"},
+                   {"evidence"},
+                   {"fix"},
+                   {"assumes"},
+                   {"occurrences"},
+                   {"from_ns"},
+                   {"to_ns"},
+                   {"covered_by"}}};
+  for (const Finding* finding : findings) {
+    section.rows.push_back({std::string(finding->rule), title_of(*finding), ns(finding->saving),
+                            or_null(saving_per_step(process, *finding)), or_null(finding->call_site),
+                            finding->kernel ? Value(analysis::demangle(*finding->kernel)) : nullptr,
+                            finding->evidence, finding->fix, finding->assumes, finding->occurrences,
+                            process.zero - origin + ns(finding->first),
+                            process.zero - origin + ns(finding->last),
+                            finding->covered_by ? Value(std::string(*finding->covered_by)) : nullptr});
+  }
+  return section;
+}
+
+Section spelled_out(const ProcessDiagnosis& process, const Finding& finding, size_t number) {
+  Section section{.title = fmt::format("{}. {} [{}]", number, title_of(finding), finding.rule)};
+  section.notes.push_back("Saves:   " + describe_saving(process, finding));
+  if (finding.covered_by)
+    section.notes.push_back(
+        fmt::format("         Most of it is won by the fix for {} too.", *finding.covered_by));
+  if (finding.call_site) section.notes.push_back("At:      " + finding.call_site->text());
+  section.notes.push_back("Why:     " + finding.evidence);
+  section.notes.push_back("Fix:     " + finding.fix);
+  section.notes.push_back("Assumes: " + finding.assumes);
+  return section;
+}
+
+std::string say_healthy(const ProcessDiagnosis& process) {
+  if (!process.has_work) return "No GPU work was recorded, so there is nothing to diagnose.";
+  if (process.confidence == diagnosis::Confidence::low)
+    return "No finding, but too much is missing to call the run healthy.";
+  return "No finding: no fix that warpsight knows would save 2% of the run.";
+}
+
+Section healthy_section(const ProcessDiagnosis& process, const std::string& subject) {
+  constexpr size_t kKernelsShown = 3;
+  Section section{
+      "",
+      say_healthy(process),
+      {{"", "time", Unit::duration}, {"", "launches", Unit::count}, {"", "top kernel", Unit::kernel_name}},
+      {},
+      process.kernels.empty() ? Shape::single : Shape::list};
+  for (size_t i = 0; i < std::min(process.kernels.size(), kKernelsShown); ++i) {
+    const diagnosis::KernelTime& kernel = process.kernels[i];
+    section.rows.push_back({ns(kernel.time), kernel.launches, analysis::demangle(kernel.name)});
+  }
+  if (!section.rows.empty()) {
+    section.notes.push_back(
+        fmt::format("What is left to gain is inside them. `warpsight stats {0} --by line` shows where they "
+                    "are launched, and "
+                    "`warpsight stats {0} --events --kernel NAME` their shapes and resources.",
+                    subject));
+  }
+  return section;
+}
+
+Section closing_section(const ProcessDiagnosis& process, size_t listed, size_t spelled) {
+  Section section;
+  if (spelled < listed) section.notes.push_back(fmt::format("and {} more (--top N)", listed - spelled));
+  if (findings_to_show(process, false).size() > 1) {
+    section.notes.push_back(fmt::format("Together the fixes save ~{} ({}); savings do not add up.",
+                                        format_duration(ns(process.combined_saving)),
+                                        format_fraction(share_of_wall(process.combined_saving, process))));
+  }
+  if (const size_t hidden = process.findings.size() - listed; hidden > 0)
+    section.notes.push_back(fmt::format(
+        "--all shows {}.", counted(hidden, "small or overlapping finding", "small or overlapping findings")));
+  if (!process.has_work) return section;
+  section.notes.push_back(
+      fmt::format("Without the profiler the run would take ~{}, and savings count from that. Confidence: {}.",
+                  format_duration(ns(process.unprofiled)), confidence_of(process)));
+  for (const std::string& doubt : process.doubts) section.notes.push_back("  " + doubt);
+  return section;
+}
+
+Section processes_section(const Diagnosis& diagnosis) {
+  Section section{"processes",
+                  diagnosis.processes.size() > 1
+                      ? "Each process; the details are of the first (choose with --rank, or name its file)"
+                      : "",
+                  {{"host"},
+                   {"pid", "pid", Unit::id, 6},
+                   {"rank", "rank", Unit::id},
+                   {"wall_ns", "wall", Unit::duration},
+                   {"gpu_busy_ns", "GPU busy", Unit::duration, 7},
+                   {"combined_saving_ns", "fixes save", Unit::duration},
+                   {"confidence"},
+                   {"first_rule", "first finding"}}};
+  for (const ProcessDiagnosis& process : diagnosis.processes) {
+    const model::Process& facts = process.source->process;
+    const Findings findings = findings_to_show(process, false);
+    section.rows.push_back(
+        {or_null(facts.text(schema::property::kHost)), or_null(facts.number(schema::property::kPid)),
+         or_null(facts.number(schema::property::kRank)), ns(process.wall), ns(process.accounts.busy()),
+         Estimate{ns(process.combined_saving)}, confidence_of(process),
+         findings.empty() ? Value(nullptr) : std::string(findings.front()->rule)});
+  }
+  return section;
+}
+
+}  // namespace
+
+Document diagnosis_document(const Diagnosis& diagnosis, const std::string& subject, std::optional<u64> top,
+                            bool all) {
+  constexpr u64 kFindingsSpelledOut = 8;
+  const ProcessDiagnosis& process = diagnosis.processes.front();
+  const auto command = process.source->process.command();
+  Document document{command ? subject + ": " + *command : subject, diagnosis.quality};
+  document.estimates = "an estimate; record again after a fix to check it";
+  std::vector<Section>& sections = document.sections;
+
+  const Findings findings = findings_to_show(process, all);
+  sections.push_back(
+      {"run",
+       "",
+       {{"wall_ns"}, {"unprofiled_ns"}, {"combined_saving_ns"}, {"confidence"}},
+       {{ns(process.wall), ns(process.unprofiled), ns(process.combined_saving), confidence_of(process)}},
+       Shape::bare});
+  Section doubts{"doubts", "", {{"message"}}};
+  for (const std::string& doubt : process.doubts) doubts.rows.push_back({doubt});
+  sections.push_back(doubts);
+  sections.push_back(processes_section(diagnosis));
+  sections.push_back(findings_section(process, findings, diagnosis.origin));
+  if (findings_to_show(process, false).empty()) sections.push_back(healthy_section(process, subject));
+  const size_t spelled =
+      std::min<u64>(findings.size(), top.value_or(all ? findings.size() : kFindingsSpelledOut));
+  for (size_t i = 0; i < spelled; ++i) sections.push_back(spelled_out(process, *findings[i], i + 1));
+  sections.push_back(closing_section(process, findings.size(), spelled));
+
+  sections.push_back(accounts_section(process));
+  if (!process.has_work) sections.back().title.clear();
+  Section start_up = start_up_section(process), steps = steps_section(process, diagnosis.origin);
+  for (Section* part : {&start_up, &steps}) {
+    for (std::string& note : std::exchange(part->notes, {})) sections.back().notes.push_back(std::move(note));
+  }
+  sections.push_back(start_up);
+  sections.push_back(steps);
+  for (Section& section : critical_path_sections(process, top)) sections.push_back(std::move(section));
+  return document;
+}
+
+Section top_findings_section(const Diagnosis& diagnosis, const std::string& subject) {
+  constexpr size_t kFindingsShown = 3;
+  const ProcessDiagnosis& process = diagnosis.processes.front();
+  if (!process.has_work) return {};
+  const Findings findings = findings_to_show(process, false);
+  if (findings.empty()) return {.notes = {say_healthy(process)}};
+  Section section{.title = diagnosis.processes.size() > 1
+                               ? "Top findings for " + process.source->process.label()
+                               : "Top findings"};
+  for (size_t i = 0; i < std::min(findings.size(), kFindingsShown); ++i) {
+    const Finding& finding = *findings[i];
+    section.notes.push_back(fmt::format("{}. {}{}. A fix saves {}.", i + 1, title_of(finding),
+                                        finding.call_site ? ", at " + finding.call_site->text() : "",
+                                        describe_saving(process, finding)));
+  }
+  section.notes.push_back(
+      fmt::format("`warpsight diagnose {}` gives the evidence and the fixes. Confidence: {}.", subject,
+                  confidence_of(process)));
+  return section;
+}
+
+}  // namespace warpsight::render
