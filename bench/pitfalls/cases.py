@@ -35,35 +35,35 @@ CASES = [
     *shapes(
         "blocking_sync.cu",
         "blocking-sync",
-        {"default": "", "short": "steps=1600 count=1048576 rounds=1600 samples=26000"},
-        {"long": "steps=30 count=8388608 rounds=11000 samples=1700000"},
+        {"default": "", "short": "steps=1600 count=1048576 rounds=1600 samples=20000"},
+        {"long": "steps=30 count=8388608 rounds=11000 samples=1250000"},
     ),
     *shapes(
         "blocking_readback.cu",
         "blocking-sync",
         {"default": ""},
         {
-            "short": "steps=2400 count=1048576 rounds=1000 samples=14000",
-            "long": "steps=60 rounds=11000 samples=900000",
+            "short": "steps=2400 count=1048576 rounds=1000 samples=11000",
+            "long": "steps=60 rounds=11000 samples=650000",
         },
     ),
     *shapes(
         "implicit_sync.cu",
         "implicit-sync",
         {"default": "", "large": "steps=150 count=33554432 rounds=300 samples=120000"},
-        {"small": "steps=300 count=1048576 rounds=6000 samples=100000"},
+        {"small": "steps=300 count=1048576 rounds=6000 samples=80000"},
     ),
     *shapes(
         "implicit_pinned.cu",
         "implicit-sync",
         {"default": ""},
-        {"short": "steps=120 rounds=2500 samples=150000"},
+        {"short": "steps=120 rounds=2500 samples=120000"},
     ),
     *shapes(
         "implicit_copy.cu",
         "implicit-sync",
         {"default": ""},
-        {"short": "steps=500 count=2097152 rounds=2600 samples=100000"},
+        {"short": "steps=500 count=2097152 rounds=2600 samples=75000"},
     ),
     *shapes(
         "default_stream.cu",
@@ -116,7 +116,7 @@ CASES = [
         "torch_item.py",
         "blocking-sync",
         {"default": ""},
-        {"long": "steps=100 batch=2048 width=4096 samples=60000"},
+        {"long": "steps=200 batch=2048 width=4096 samples=20000"},
     ),
     *shapes("torch_pageable.py", "pageable-copy", {"default": ""}, {}),
     *shapes(

@@ -74,7 +74,7 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   enable({CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET});
   if (std::getenv("BARE_KERNELS_ONLY") != nullptr) return 1;
   enable({CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM,
-          CUPTI_ACTIVITY_KIND_OVERHEAD});
+          CUPTI_ACTIVITY_KIND_OVERHEAD, CUPTI_ACTIVITY_KIND_JIT});
   trace_calls(*library, *functions, CUPTI_CB_DOMAIN_RUNTIME_API, "cuptiActivityEnableRuntimeApi");
   trace_calls(*library, *functions, CUPTI_CB_DOMAIN_DRIVER_API, "cuptiActivityEnableDriverApi");
   return 1;

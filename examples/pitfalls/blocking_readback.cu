@@ -33,5 +33,5 @@ void simulate(Run& run) {
 
 int main(int argc, char** argv) {
   return run_forms(argc, argv, simulate,
-                   {{"steps", 320}, {"count", 1 << 22}, {"rounds", 2000}, {"samples", 150000}});
+                   {{"steps", 320}, {"count", 1 << 22}, {"rounds", 2000}, {"samples", 110000}});
 }

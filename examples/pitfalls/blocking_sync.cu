@@ -21,5 +21,5 @@ void simulate(Run& run) {
 
 int main(int argc, char** argv) {
   return run_forms(argc, argv, simulate,
-                   {{"steps", 160}, {"count", 1 << 22}, {"rounds", 4000}, {"samples", 300000}});
+                   {{"steps", 160}, {"count", 1 << 22}, {"rounds", 4000}, {"samples", 220000}});
 }

@@ -29,5 +29,5 @@ void simulate(Run& run) {
 
 int main(int argc, char** argv) {
   return run_forms(argc, argv, simulate,
-                   {{"steps", 70}, {"count", 1 << 22}, {"rounds", 6000}, {"samples", 450000}});
+                   {{"steps", 70}, {"count", 1 << 22}, {"rounds", 6000}, {"samples", 330000}});
 }

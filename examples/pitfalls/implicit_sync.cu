@@ -32,5 +32,5 @@ void simulate(Run& run) {
 
 int main(int argc, char** argv) {
   return run_forms(argc, argv, simulate,
-                   {{"steps", 140}, {"count", 1 << 22}, {"rounds", 4000}, {"samples", 300000}});
+                   {{"steps", 140}, {"count", 1 << 22}, {"rounds", 4000}, {"samples", 220000}});
 }

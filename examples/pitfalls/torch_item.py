@@ -44,4 +44,4 @@ def train(run: Run) -> None:
     run.finish(total + total_on_gpu.item() + score % 10)
 
 
-run_forms(train, steps=220, batch=4096, width=2048, samples=28000)
+run_forms(train, steps=160, batch=8192, width=2048, samples=28000)

@@ -26,4 +26,4 @@ def evaluate(run: Run) -> None:
     run.finish(totals.sum().item())
 
 
-run_forms(evaluate, steps=500, batch=2048, width=4096)
+run_forms(evaluate, steps=160, batch=2048, width=4096)

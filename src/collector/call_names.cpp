@@ -23,7 +23,7 @@ constexpr auto kWorkPrefixes = std::to_array<std::string_view>(
      "StreamDestroy",
      // Setting up and tearing down, which take long and wait for the GPU
      "CtxCreate", "CtxDestroy", "DevicePrimaryCtxRetain", "DevicePrimaryCtxReset", "DeviceReset",
-     "ModuleLoad", "LinkComplete", "ProfilerStart", "ProfilerStop"});
+     "ModuleLoad", "LibraryLoad", "LinkComplete", "ProfilerStart", "ProfilerStop"});
 
 constexpr auto kPeerPrefixes = std::to_array<std::string_view>(
     {"MemcpyPeer", "Memcpy3DPeer", "IpcOpenMemHandle", "MemMap", "MemAllocFromPool", "MemPoolImportPointer",

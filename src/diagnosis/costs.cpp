@@ -56,6 +56,7 @@ void read_calibration(const model::Process& process, Costs& costs) {
     if (figure(name) > 0) *share = added(name) / (figure(name) + added(name));
   }
   costs.tracing_per_kernel = static_cast<Time>(added("queued_kernel_ns"));
+  costs.tracing_per_copy = static_cast<Time>(added("queued_copy_ns"));
   costs.graph_launch = static_cast<Time>(figure("graph_launch_ns"));
   costs.small_copy = static_cast<Time>(figure("small_copy_ns"));
   costs.to_device_rate = figure("htod_bytes_per_second") / 1e9;
@@ -103,8 +104,7 @@ void remove_tracing(Program& program, const Costs& costs) {
     call.tracing = static_cast<std::uint32_t>(std::min<Time>(taken, kNone));
   }
   for (Op& op : program.ops) {
-    if (op.kind != OpKind::kernel) continue;
-    const auto added = static_cast<float>(costs.tracing_per_kernel);
+    const auto added = static_cast<float>(op.computes() ? costs.tracing_per_kernel : costs.tracing_per_copy);
     op.spacing -= std::clamp(op.spacing, 0.0F, added);
   }
 }

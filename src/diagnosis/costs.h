@@ -10,7 +10,7 @@ struct Costs {
 
   // What tracing takes of a traced call.
   double launch_tracing = 0.33, copy_tracing = 0.28, graph_tracing = 0.9;
-  Time tracing_per_kernel = 400;  // on the GPU, between queued kernels
+  Time tracing_per_kernel = 400, tracing_per_copy = 1300;  // on the GPU, between queued work
 
   Time graph_launch = 3 * kUs;
   Time graph_spacing = 150;   // to add to a kernel's traced duration, for its period in a graph

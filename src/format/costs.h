@@ -19,13 +19,14 @@ struct CostFigure {
 };
 
 // Each time has a twin whose name begins with kTraced.
-inline constexpr std::array<CostFigure, 6> kCostTimes{{
+inline constexpr std::array<CostFigure, 7> kCostTimes{{
     {"launch_ns", "Launching a kernel", 100, 200 * kMicrosecond},
     {"queued_kernel_ns", "Running an empty kernel that is queued", 100, 100 * kMicrosecond},
     {"graph_kernel_ns", "Running an empty kernel in a graph", 50, 100 * kMicrosecond},
     {"graph_launch_ns", "Launching a graph of 200 kernels", 100, 10 * kMillisecond},
     {"round_trip_ns", "Launching a kernel and waiting for it", 500, 500 * kMicrosecond},
     {"small_copy_ns", "Issuing a small copy", 100, 200 * kMicrosecond},
+    {"queued_copy_ns", "Running a queued small copy", 50, 100 * kMicrosecond},
 }};
 inline constexpr std::string_view kTraced = "traced_";
 

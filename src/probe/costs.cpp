@@ -17,7 +17,7 @@ using Handle = TestGpu::Handle;
 
 // The driver queues about a thousand operations before a call has to wait for room.
 constexpr int kLaunchesInBatch = 500;
-constexpr int kQueuedKernels = 200;
+constexpr int kQueued = 200;
 constexpr int kRoundTrips = 100;
 constexpr int kSmallCopies = 200;
 constexpr size_t kSmallBytes = 256;
@@ -82,7 +82,7 @@ class CostMeter {
     const auto one = [&] { launch(); };
     const double launch_ns = answer_median("launch_ns", 21, [&] { return issue_ns(kLaunchesInBatch, one); });
     answer_median("queued_kernel_ns", 7,
-                  [&] { return gpu_ns_per_kernel(kQueuedKernels * launch_ns, [&] { launch_many(); }); });
+                  [&] { return gpu_ns_each(kQueued * launch_ns, [&] { launch_many(); }); });
     answer_median("round_trip_ns", 9, [&] {
       return host_ns_each(kRoundTrips, [&] {
         launch();
@@ -99,14 +99,18 @@ class CostMeter {
     gpu_.call("cuGraphInstantiateWithFlags", &runnable, graph, 0ULL);
     const auto one = [&] { gpu_.launch_graph(runnable, stream_); };
     const double launch_ns = answer_median("graph_launch_ns", 21, [&] { return issue_ns(1, one); });
-    answer_median("graph_kernel_ns", 11, [&] { return gpu_ns_per_kernel(launch_ns, one); });
+    answer_median("graph_kernel_ns", 11, [&] { return gpu_ns_each(launch_ns, one); });
   }
 
   void time_small_copies() const {
     void* host = pin(kSmallBytes);
     const TestGpu::Address device = allocate(kSmallBytes);
-    answer_median("small_copy_ns", 11, [&] {
-      return issue_ns(kSmallCopies, [&] { gpu_.upload(device, host, kSmallBytes, stream_); });
+    const auto one = [&] { gpu_.upload(device, host, kSmallBytes, stream_); };
+    const double copy_ns = answer_median("small_copy_ns", 11, [&] { return issue_ns(kSmallCopies, one); });
+    answer_median("queued_copy_ns", 7, [&] {
+      return gpu_ns_each(kQueued * copy_ns, [&] {
+        for (int i = 0; i < kQueued; ++i) one();
+      });
     });
     gpu_.call("cuMemFreeHost", host);
     gpu_.call("cuMemFree_v2", device);
@@ -152,7 +156,7 @@ class CostMeter {
   void launch() const { gpu_.launch_empty(stream_); }
 
   void launch_many() const {
-    for (int i = 0; i < kQueuedKernels; ++i) launch();
+    for (int i = 0; i < kQueued; ++i) launch();
   }
 
   void* pin(size_t bytes) const {
@@ -182,7 +186,7 @@ class CostMeter {
 
   // The GPU is held up until the host has issued everything, so that the host's pace does not count.
   template <class Issue>
-  std::optional<double> gpu_ns_per_kernel(double issuing_ns, const Issue& issue) const {
+  std::optional<double> gpu_ns_each(double issuing_ns, const Issue& issue) const {
     gpu_.keep_busy(stream_, std::min(kMillisecond + static_cast<u64>(3 * issuing_ns), kLongestHoldUp));
     gpu_.call("cuEventRecord", began_, stream_);
     issue();
@@ -192,7 +196,7 @@ class CostMeter {
     if (!all_were_queued) return std::nullopt;
     float milliseconds = 0;
     gpu_.call("cuEventElapsedTime", &milliseconds, began_, ended_);
-    return static_cast<double>(milliseconds) * kMillisecond / kQueuedKernels;
+    return static_cast<double>(milliseconds) * kMillisecond / kQueued;
   }
 
   const TestGpu& gpu_;

@@ -39,6 +39,8 @@ Costs stand_in_costs() {
           {"traced_round_trip_ns", 7000},
           {"small_copy_ns", 2500},
           {"traced_small_copy_ns", 4000},
+          {"queued_copy_ns", 1000},
+          {"traced_queued_copy_ns", 1000},
           {"htod_bytes_per_second", 32'000'000'000},
           {"dtoh_bytes_per_second", 64'000'000'000},
           {"duplex_bytes_per_second", 64'000'000'000},

@@ -53,6 +53,15 @@ TEST_P(EveryVersion, RecordsEveryField) {
 
 INSTANTIATE_TEST_SUITE_P(Cupti, EveryVersion, ::testing::Values(18, 22, 26, 130001, 130101));
 
+TEST(Compiling, IsOverheadOfTheThreadThatWaited) {
+  const Recorded run("init sleep:5 compile launch:1 sync");
+  const auto rows = run.file().rows<Overhead>();
+  ASSERT_EQ(rows.size(), 1U);
+  EXPECT_EQ(rows[0].kind, OverheadKind::compiler);
+  EXPECT_EQ(rows[0].end - rows[0].start, 2'000'000U);
+  EXPECT_EQ(rows[0].thread, run.file().rows<Call>().at(0).thread);
+}
+
 TEST(PeerCopies, AreTracedOnceACallCouldLeadToOne) {
   const auto copies = [](const std::string& steps) { return Recorded(steps).file().rows<Copy>().size(); };
   EXPECT_EQ(copies("init launch:1 other sync"), 1U);

@@ -149,6 +149,7 @@ const std::map<std::string, std::function<void(Text)>> kSteps{
     {"other-unified", [](Text) { stand_in::other_unified_memory(); }},
     {"sync", [](Text) { stand_in::synchronize(); }},
     {"call", [](Text name) { stand_in::call(name.c_str()); }},
+    {"compile", [](Text) { stand_in::compile(); }},
     {"switch-context", [](Text) { stand_in::switch_context(); }},
     {"threads", [](Text count) { launch_from_threads(number(count)); }},
     {"background", [](Text threads) { launch_until_exit(number(threads)); }},

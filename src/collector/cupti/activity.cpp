@@ -51,7 +51,12 @@ CUptiResult Activity::start() {
   }
   if (collector_.options.unified_memory)
     enable_optional(CUPTI_ACTIVITY_KIND_MEMORY2, "__managed__ variables");
-  if (collector_.traces(Kind::overhead)) enable_optional(CUPTI_ACTIVITY_KIND_OVERHEAD, "its own overhead");
+  if (collector_.traces(Kind::overhead)) {
+    enable_optional(CUPTI_ACTIVITY_KIND_OVERHEAD, "its own overhead");
+    // The overhead records leave out what the driver compiles while it loads a kernel on first use. Before
+    // 12.4 these do not say which thread waited.
+    if (cupti_.version >= kCupti12_4) enable_optional(CUPTI_ACTIVITY_KIND_JIT, "compiling at run time");
+  }
   return CUPTI_SUCCESS;
 }
 

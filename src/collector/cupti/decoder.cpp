@@ -185,6 +185,15 @@ void Decoder::add_overhead(const CUpti_ActivityOverhead& record, RowQueue& rows)
   if (row.thread != writer_thread) keep(Kind::overhead, row, rows);
 }
 
+void Decoder::add_compiling(const CUpti_ActivityJit& record, RowQueue& rows) {
+  if (record.jitOperationType != CUPTI_ACTIVITY_JIT_OPERATION_COMPILE) return;
+  keep(Kind::overhead,
+       schema::Overhead{collector_.clock.from_vendor(record.start), collector_.clock.from_vendor(record.end),
+                        later_field<std::uint32_t>(cupti_, &record, 68, kCupti12_4),
+                        collector_.correlations.widen(record.correlationId), schema::OverheadKind::compiler},
+       rows);
+}
+
 void Decoder::add_device(const CUpti_ActivityDevice4& record, RowQueue& rows) {
   if (record.isCudaVisible == 0) return;
   const std::string uuid = uuid_text(record.uuid);
@@ -245,6 +254,8 @@ void Decoder::decode(const CUpti_Activity& record, RowQueue& rows) {
       return unified_memory_.decode(as<CUpti_ActivityMemory3>(record), rows);
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
       return add_overhead(as<CUpti_ActivityOverhead>(record), rows);
+    case CUPTI_ACTIVITY_KIND_JIT:
+      return add_compiling(as<CUpti_ActivityJit>(record), rows);
     case CUPTI_ACTIVITY_KIND_DEVICE:
       return add_device(as<CUpti_ActivityDevice4>(record), rows);
     case CUPTI_ACTIVITY_KIND_CONTEXT:

@@ -41,6 +41,7 @@ class Decoder {
   schema::Memset memset(const CUpti_ActivityMemset4& record);
   schema::Call internal_launch(const CUpti_ActivityAPI& record);
   void add_overhead(const CUpti_ActivityOverhead& record, RowQueue& rows);
+  void add_compiling(const CUpti_ActivityJit& record, RowQueue& rows);
   void add_device(const CUpti_ActivityDevice4& record, RowQueue& rows);
   void add_context(const CUpti_ActivityContext& record, RowQueue& rows);
   schema::StringId kernel_name(const char* name);

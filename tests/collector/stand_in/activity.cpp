@@ -97,6 +97,8 @@ size_t record_size(CUpti_ActivityKind kind) {
       return version >= 24 ? 128 : 120;
     case CUPTI_ACTIVITY_KIND_OVERHEAD:
       return version >= 22 ? 56 : 40;
+    case CUPTI_ACTIVITY_KIND_JIT:
+      return version >= 22 ? 72 : 64;
     case CUPTI_ACTIVITY_KIND_GRAPH_TRACE:
       return version >= 21 ? 56 : 48;
     case CUPTI_ACTIVITY_KIND_CONTEXT:

@@ -210,6 +210,21 @@ void call(const char* name) {
   if (std::string_view(name) == "cudaGetErrorString_v3020") called.result = 0x5550;
 }
 
+void compile() {
+  struct {
+    CUpti_ActivityJit first{};
+    uint32_t process = 0, thread = static_cast<uint32_t>(::gettid());
+  } jit;
+  jit.first.kind = CUPTI_ACTIVITY_KIND_JIT;
+  jit.first.end = now();
+  jit.first.start = jit.first.end - 2'000'000;
+  for (const auto operation :
+       {CUPTI_ACTIVITY_JIT_OPERATION_CACHE_LOAD, CUPTI_ACTIVITY_JIT_OPERATION_COMPILE}) {
+    jit.first.jitOperationType = operation;
+    emit_bytes(CUPTI_ACTIVITY_KIND_JIT, &jit, sizeof jit, 0, 0);
+  }
+}
+
 void switch_context() { context_handle += 0x1000; }
 
 void report_fatal_error() {

@@ -24,6 +24,8 @@ void other_work();
 // Calls whose arguments matter, the last of which fails.
 void allocate_and_wait();
 void synchronize();
+// The driver misses its cache, and compiles PTX for 2 ms.
+void compile();
 // Later calls are made in a new context.
 void switch_context();
 // Any function by its CUPTI name, with no GPU work.
