@@ -20,16 +20,19 @@ using namespace schema;
 
 constexpr const char* kUsage =
     "usage: synthesize_recording FOLDER LAUNCHES [threads=1] [ranks=1] [kernels=40] [step=0] [numbered=0]\n"
+    "                            [streams=1]\n"
     "  LAUNCHES  in each rank\n"
     "  step      a range around each so many launches of a thread, with a copy and a wait at its end\n"
-    "  numbered  1 gives each range a name of its own\n";
+    "  numbered  1 gives each range a name of its own\n"
+    "  streams   of each thread. It moves on after ten launches, and the next stream waits for an event\n";
 constexpr u64 kEpoch = 1'700'000'000 * kSecond;
 // About as many records as the vendor delivers in one buffer.
 constexpr size_t kLaunchesInBuffer = 4096;
+constexpr u64 kLaunchesInStream = 10;
 constexpr size_t kLaunchesBetweenCheckpoints = 32 * kLaunchesInBuffer;
 
 struct Shape {
-  u64 launches = 0, threads = 1, ranks = 1, kernels = 40, step = 0, numbered = 0;
+  u64 launches = 0, threads = 1, ranks = 1, kernels = 40, step = 0, numbered = 0, streams = 1;
 };
 
 // Threads launch kernels on streams of their own. Each thread's records reach the file in blocks.
@@ -68,7 +71,7 @@ class Program {
 
  private:
   struct Caller {
-    u64 now = kEpoch, stream_free = 0, launches = 0, step_start = kEpoch;
+    u64 now = kEpoch, stream_free = 0, launches = 0, step_start = kEpoch, turn = 0;
     std::vector<Call> calls;
     std::vector<Kernel> kernels;
   };
@@ -100,7 +103,7 @@ class Program {
                               .end = thread.stream_free,
                               .device = 0,
                               .context = 1,
-                              .stream = 7 + index,
+                              .stream = stream_of(thread, index),
                               .correlation = correlation_,
                               .name = kernel_names_[which],
                               .grid_x = 1 + which,
@@ -111,13 +114,26 @@ class Program {
                               .block_z = 1,
                               .registers = 16 + which % 4 * 8});
     if (shape_.step != 0 && thread.launches % shape_.step == 0) end_step(thread, index);
+    if (shape_.streams > 1 && thread.launches % kLaunchesInStream == 0) change_stream(thread, index);
+  }
+
+  u64 stream_of(const Caller& thread, u64 index) const {
+    return 7 + index * shape_.streams + thread.turn % shape_.streams;
+  }
+
+  void change_stream(Caller& thread, u64 index) {
+    const u64 recorded = call(thread, index, record_name_, jitter(900)).start;
+    writer_.add(EventRecord{recorded, 1, stream_of(thread, index), correlation_, index, ++thread.turn});
+    const u64 ordered = call(thread, index, order_name_, jitter(700)).start;
+    writer_.add(Sync{ordered, thread.now, 1, stream_of(thread, index), correlation_,
+                     SyncKind::stream_waits_event, index, thread.turn});
   }
 
   void end_step(Caller& thread, u64 index) {
     const u64 start = std::max(thread.now, thread.stream_free) + 3000;
     thread.stream_free = start + jitter(2500);
     call(thread, index, copy_name_, thread.stream_free + 2000 - thread.now);
-    writer_.add(Copy{start, thread.stream_free, 0, 1, 7 + index, correlation_, 16 * kKiB,
+    writer_.add(Copy{start, thread.stream_free, 0, 1, stream_of(thread, index), correlation_, 16 * kKiB,
                      Direction::device_to_host, MemoryKind::device, MemoryKind::pageable});
     const StringId name = shape_.numbered != 0 ? define("step " + std::to_string(correlation_)) : step_name_;
     writer_.add(Range{.start = thread.step_start,
@@ -142,7 +158,8 @@ class Program {
   u64 strings_ = 0, correlation_ = 0;
   std::vector<StringId> kernel_names_;
   StringId launch_name_ = define("cudaLaunchKernel_v7000"), copy_name_ = define("cudaMemcpy_v3020"),
-           step_name_ = define("step");
+           step_name_ = define("step"), record_name_ = define("cudaEventRecord_v3020"),
+           order_name_ = define("cudaStreamWaitEvent_v3020");
 };
 
 bool parse_number(std::string_view text, u64& into) {
@@ -151,11 +168,9 @@ bool parse_number(std::string_view text, u64& into) {
 }
 
 bool parse_shape(const std::vector<std::string_view>& words, Shape& shape) {
-  const std::map<std::string_view, u64*> settings{{"threads", &shape.threads},
-                                                  {"ranks", &shape.ranks},
-                                                  {"kernels", &shape.kernels},
-                                                  {"step", &shape.step},
-                                                  {"numbered", &shape.numbered}};
+  const std::map<std::string_view, u64*> settings{{"threads", &shape.threads},   {"ranks", &shape.ranks},
+                                                  {"kernels", &shape.kernels},   {"step", &shape.step},
+                                                  {"numbered", &shape.numbered}, {"streams", &shape.streams}};
   if (words.size() < 2 || !parse_number(words[1], shape.launches)) return false;
   for (size_t i = 2; i < words.size(); ++i) {
     const size_t equals = words[i].find('=');
@@ -163,7 +178,7 @@ bool parse_shape(const std::vector<std::string_view>& words, Shape& shape) {
     if (setting == settings.end() || !parse_number(words[i].substr(equals + 1), *setting->second))
       return false;
   }
-  return shape.threads > 0 && shape.ranks > 0 && shape.kernels > 0;
+  return shape.threads > 0 && shape.ranks > 0 && shape.kernels > 0 && shape.streams > 0;
 }
 
 Status write_recording(const std::string& folder, const Shape& shape) {
