@@ -18,11 +18,13 @@ constexpr Index kCallsThatShowATurn = 3;
 // Finds threads that wait for each other, as PyTorch's main thread does for its autograd thread.
 void find_hand_overs(Program& program) {
   std::vector<Call>& calls = program.calls;
-  std::vector<bool> ends_turn(calls.size(), true);
-  for (Index i = 2; i < calls.size(); ++i) {
+  // With one thread of its own, only the program's first call has to be tied to the start.
+  const size_t count = program.threads.size() > 2 ? calls.size() : std::min<size_t>(calls.size(), 2);
+  std::vector<bool> ends_turn(count, true);
+  for (Index i = 2; i < count; ++i) {
     if (calls[i].previous != kNone && calls[i].gap < kLeastHandOver) ends_turn[calls[i].previous] = false;
   }
-  for (Index i = 1; i < calls.size(); ++i) {
+  for (Index i = 1; i < count; ++i) {
     Call& call = calls[i];
     const Index other = i - 1;
     if (call.previous == kNone) {

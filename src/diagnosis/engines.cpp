@@ -11,6 +11,8 @@ namespace {
 constexpr size_t kMostSteps = 4096;
 constexpr float kNoRoom = 0.005F;
 
+Time rounded(double time) { return static_cast<Time>(std::rint(time)); }
+
 // A clock that runs slower while the engine is overbooked.
 class SharedClock {
  public:
@@ -29,7 +31,7 @@ class SharedClock {
       const Running& first = running_.top();
       advance_to(first.end);
       Op& op = (*ops_)[first.op];
-      op.alone = std::max<Time>(op.end - first.start - std::llround(lost_ - first.lost_before), 0);
+      op.alone = std::max<Time>(op.end - first.start - rounded(lost_ - first.lost_before), 0);
       demand_ = running_.size() == 1 ? 0 : demand_ - op.fill;
     }
   }
@@ -73,10 +75,12 @@ void find_times_alone(Program& program) {
 }
 
 size_t EngineLoad::split_at(Time time) {
-  auto after = steps_.end();
-  if (time < steps_.back().from)
-    after = std::partition_point(steps_.begin(), steps_.end(),
-                                 [&](const Step& step) { return step.from <= time; });
+  // Most work comes near the end.
+  auto from = steps_.end() - 1;
+  for (long back = 1; from != steps_.begin() && from->from > time; back *= 4)
+    from -= std::min(back, from - steps_.begin());
+  const auto after =
+      std::partition_point(from, steps_.end(), [&](const Step& step) { return step.from <= time; });
   if (after == steps_.begin()) return 0;
   const auto index = static_cast<size_t>(after - steps_.begin());
   if (steps_[index - 1].from == time) return index - 1;
@@ -84,22 +88,40 @@ size_t EngineLoad::split_at(Time time) {
   return index;
 }
 
+// So that work which queues for a full engine has one step to pass, and not one for each op ahead of it.
+void EngineLoad::join_full_steps(size_t first, size_t last) {
+  const auto both_full = [](const Step& a, const Step& b) { return 1 - std::min(a.used, b.used) < kNoRoom; };
+  const auto from = steps_.begin() + static_cast<long>(first - std::min<size_t>(first, 1));
+  const auto to = steps_.begin() + static_cast<long>(last);
+  steps_.erase(std::unique(from, to, both_full), to);
+}
+
 EngineLoad::Span EngineLoad::place(Time ready, Time alone, float fill) {
   if (alone <= 0) return {ready, ready};
   if (steps_.size() > kMostSteps) steps_.erase(steps_.begin(), steps_.begin() + kMostSteps / 2);
+  if (ready >= steps_.back().from) {
+    if (ready > steps_.back().from) steps_.emplace_back();
+    steps_.back() = {ready, fill};
+    steps_.emplace_back().from = ready + alone;
+    return {ready, ready + alone};
+  }
   std::optional<Time> start;
   auto left = static_cast<double>(alone);
-  for (size_t i = split_at(ready);; ++i) {
+  const size_t first = split_at(ready);
+  for (size_t i = first;; ++i) {
     const float room = 1 - steps_[i].used;
     if (room < kNoRoom) continue;
     const float share = std::min(fill, room);
     const double speed = static_cast<double>(share) / fill;
-    const Time from = steps_[i].from, end = from + std::max<Time>(std::llround(left / speed), 1);
+    const Time from = steps_[i].from, end = from + std::max<Time>(rounded(left / speed), 1);
     if (!start) start = from;
     const bool ends_here = i + 1 == steps_.size() || end <= steps_[i + 1].from;
     if (ends_here) split_at(end);
     steps_[i].used += share;
-    if (ends_here) return {*start, end};
+    if (ends_here) {
+      join_full_steps(first, i + 1);
+      return {*start, end};
+    }
     left -= static_cast<double>(steps_[i + 1].from - from) * speed;
   }
 }

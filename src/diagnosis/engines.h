@@ -23,11 +23,12 @@ class EngineLoad {
  private:
   // Holds from `from` until the next. The last is empty, and the time before the first counts as full.
   struct Step {
-    Time from;
-    float used;
+    Time from = 0;
+    float used = 0;
   };
 
   size_t split_at(Time time);
+  void join_full_steps(size_t first, size_t last);
 
   std::vector<Step> steps_{{-(Time{1} << 60), 0}};
 };

@@ -59,6 +59,7 @@ class CallReader {
     state.last = static_cast<Index>(program_.calls.size());
     reading_.correlations.add(batch[&Row::correlation][i], state.last);
     program_.calls.push_back(call);
+    program_.wall = std::max(program_.wall, call.end);
   }
 
  private:
@@ -146,7 +147,7 @@ void read_calls(Reading& reading, SiteTable& sites) {
       {Table::call, columns_of(&Row::thread, &Row::correlation, &Row::name, &Row::result, &Row::stack,
                                &Row::stack_ns, &Row::asleep_ns)}};
   const u64 rows = reading.count_rows(tables);
-  reading.program.calls.reserve(rows + 1);
+  reserve_rows(reading.program.calls, rows + 1);
   reading.correlations.reserve(rows);
   CallReader reader(reading, sites);
   reading.for_each_row(tables, reading.window,
@@ -215,11 +216,13 @@ void read_pauses(Reading& reading) {
                        });
   for (std::vector<Reported>& reported : by_thread) separate_nested(reported);
 
+  size_t left = 0;
+  for (const std::vector<Reported>& reported : by_thread) left += reported.size();
   std::vector<size_t> next(by_thread.size());
-  for (Index index = 0; index < program.calls.size(); ++index) {
+  for (Index index = 0; index < program.calls.size() && left > 0; ++index) {
     const Call& call = program.calls[index];
     const std::vector<Reported>& reported = by_thread[call.thread];
-    for (size_t& i = next[call.thread]; i < reported.size() && reported[i].start < call.end; ++i) {
+    for (size_t& i = next[call.thread]; i < reported.size() && reported[i].start < call.end; ++i, --left) {
       const auto& [start, end, pause] = reported[i];
       if (pause.length > 0)
         program.pauses.push_back({index, pause.length, pause.kind, (start + end) / 2 < call.start});

@@ -118,13 +118,15 @@ class TargetReader {
   }
 
  private:
+  // A wait is always for an event's latest record.
+  struct Event {
+    Index index = kNone;
+    u64 generation = kAbsent;
+  };
+
   Call* find(u64 correlation, Action action) {
     const Index index = reading_.correlations.find(correlation);
     return index != kNone && program_.calls[index].action == action ? &program_.calls[index] : nullptr;
-  }
-
-  Index event_of(u64 event, u64 generation) {
-    return events_.of(event, generation, [&] { ++program_.events; });
   }
 
   void use_event(Call& call, u64 stream, u64 context, Index event) {
@@ -135,15 +137,20 @@ class TargetReader {
   void read(const schema::EventRecord& row) {
     Call* call = find(row.correlation, Action::record_event);
     if (call == nullptr || row.stream == kAbsent || row.event == kAbsent) return;
-    use_event(*call, row.stream, row.context, event_of(row.event, row.event_generation));
-    latest_[row.event] = program_.event_uses.back().event;
+    const auto [known, is_new] = events_.try_emplace(row.event, Event{static_cast<Index>(program_.events)});
+    program_.events += is_new ? 1 : 0;
+    known->second.generation = row.event_generation;
+    use_event(*call, row.stream, row.context, known->second.index);
   }
 
   // None if its record was not seen: then the trace has to show what was waited for.
   Index awaited_event(const schema::Sync& row) const {
-    if (const auto exact = events_.find(row.event, row.event_generation)) return *exact;
-    const auto latest = latest_.find(row.event);
-    return latest == latest_.end() ? kNone : latest->second;
+    const auto known = events_.find(row.event);
+    if (known == events_.end()) return kNone;
+    const auto [index, generation] = known->second;
+    return generation == row.event_generation || generation == kAbsent || row.event_generation == kAbsent
+               ? index
+               : kNone;
   }
 
   void read(const schema::Sync& row) {
@@ -173,8 +180,8 @@ class TargetReader {
 
   Reading& reading_;
   Program& program_;
-  Numbering events_;
-  std::unordered_map<u64, Index> latest_, allocations_;
+  std::unordered_map<u64, Event> events_;
+  std::unordered_map<u64, Index> allocations_;
 };
 
 }  // namespace
@@ -189,8 +196,8 @@ void read_work(Reading& reading) {
       {Table::memset, shared | columns_of(&schema::Memset::bytes, &schema::Memset::memory_kind)},
       {Table::graph_run, shared}};
   const u64 rows = reading.count_rows(tables);
-  reading.program.ops.reserve(rows);
-  reading.op_correlations.reserve(rows);
+  reserve_rows(reading.program.ops, rows);
+  reserve_rows(reading.op_correlations, rows);
   WorkReader reader(reading);
   reading.for_each_row(tables, reading.work_window,
                        [&](const schema::Batch& batch, size_t i) { reader.read(batch, i); });

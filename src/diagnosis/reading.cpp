@@ -1,6 +1,9 @@
 #include "diagnosis/reading.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <memory>
 
 namespace warpsight::diagnosis {
 namespace {
@@ -22,27 +25,33 @@ void adopt_orphans(Program& program) {
   }
 }
 
+// Each pass over the ops costs a trip to memory, so those that are seldom needed are skipped.
 void join_work(Reading& reading) {
   Program& program = reading.program;
+  bool has_orphans = false, has_graphs = false;
   for (size_t i = 0; i < program.ops.size(); ++i) {
     Op& op = program.ops[i];
     op.call = reading.correlations.find(reading.op_correlations[i]);
     // Ids that were reused, or a clock that was stepped.
     if (op.call != kNone && program.calls[op.call].start > op.start + 100 * kMs) op.call = kNone;
+    has_orphans |= op.call == kNone;
   }
   reading.op_correlations = std::vector<u64>();
   if (reading.window.to < reading.work_window.to) {
     const Time end = reading.time_of(reading.window.to);
     std::erase_if(program.ops, [&](const Op& op) { return op.call == kNone && op.start >= end; });
   }
-  adopt_orphans(program);
+  if (has_orphans) adopt_orphans(program);
   for (auto i = static_cast<Index>(program.ops.size()); i-- > 0;) {
     Op& op = program.ops[i];
     Call& call = program.calls[op.call];
     op.next = std::exchange(call.first_op, i);
-    // A graph's nodes may name the driver's own streams.
     if (call.action == Action::launch_graph && !op.has(Op::kOrphan)) op.flags |= Op::kInGraph;
+    has_graphs |= op.has(Op::kInGraph);
+    program.wall = std::max(program.wall, op.end);
   }
+  if (!has_graphs) return;
+  // A graph's nodes may name the driver's own streams.
   for (Op& op : program.ops) {
     const Op& first = program.ops[program.calls[op.call].first_op];
     if (op.has(Op::kInGraph) && first.has(Op::kInGraph)) op.lane = first.lane;
@@ -141,17 +150,33 @@ void mark_uncaptured_gaps(Reading& reading) {
 
 }  // namespace
 
+void ask_for_huge_pages(void* memory, size_t bytes) {
+  constexpr size_t kHugePage = 2 * kMiB;
+  if (std::align(kHugePage, kHugePage, memory, bytes) != nullptr)
+    ::madvise(memory, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
+
 void Correlations::add(u64 correlation, Index call) {
   if (correlation != kAbsent) entries_.emplace_back(correlation, call);
 }
 
 void Correlations::sort() {
-  if (!std::is_sorted(entries_.begin(), entries_.end())) std::sort(entries_.begin(), entries_.end());
+  // Threads take their ids a little out of turn, so most entries have not far to go.
+  size_t moves_left = 8 * entries_.size();
+  for (size_t i = 1; i < entries_.size(); ++i) {
+    for (size_t at = i; at > 0 && entries_[at] < entries_[at - 1]; --at) {
+      if (moves_left-- == 0) return std::sort(entries_.begin(), entries_.end());
+      std::swap(entries_[at], entries_[at - 1]);
+    }
+  }
 }
 
 Index Correlations::find(u64 correlation) {
-  for (size_t near = last_found_; near < std::min(last_found_ + 3, entries_.size()); ++near) {
-    if (entries_[near].first == correlation) return entries_[last_found_ = near].second;
+  if (entries_.empty()) return kNone;
+  // Ids count up, so the distance between two is that of their entries unless some calls have no row.
+  for (const size_t near : {last_found_ + (correlation - entries_[last_found_].first), last_found_ + 1}) {
+    if (near < entries_.size() && entries_[near].first == correlation)
+      return entries_[last_found_ = near].second;
   }
   const auto found = std::lower_bound(entries_.begin(), entries_.end(), std::pair(correlation, Index{0}));
   if (found == entries_.end() || found->first != correlation) return kNone;
@@ -228,8 +253,6 @@ Program read_program(const model::Source& source, const analysis::Filter& filter
   mark_uncaptured_gaps(reading);
   apply_work_filter(reading);
 
-  for (const Call& call : program.calls) program.wall = std::max(program.wall, call.end);
-  for (const Op& op : program.ops) program.wall = std::max(program.wall, op.end);
   program.contexts = reading.contexts.size();
   program.missing.invalid_timestamps = reading.invalid_timestamps;
   program.missing.lost_rows = reading.lost_rows;

@@ -11,6 +11,15 @@
 // The steps that fill a Program from a source.
 namespace warpsight::diagnosis {
 
+void ask_for_huge_pages(void* memory, size_t bytes);
+
+// For a table with a row for each call or op. With small pages, faults take a fifth of the whole diagnosis.
+template <class Row>
+void reserve_rows(std::vector<Row>& table, size_t rows) {
+  table.reserve(rows);
+  ask_for_huge_pages(table.data(), rows * sizeof(Row));
+}
+
 // Numbers ids from 0, in the order in which they are met. Past `most`, new ones share the last number.
 class Numbering {
  public:
@@ -45,7 +54,7 @@ class Numbering {
 // Finds calls by their correlation ids, fastest when asked in about their order.
 class Correlations {
  public:
-  void reserve(size_t calls) { entries_.reserve(calls); }
+  void reserve(size_t calls) { reserve_rows(entries_, calls); }
   void add(u64 correlation, Index call);
   // After the last add.
   void sort();
