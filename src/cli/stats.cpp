@@ -53,6 +53,12 @@ class Stats : public Verb {
       const auto lines = analysis::time_by_line(reading->job, reading->filter, progress.progress());
       if (!lines) return lines.error();
       document.sections.push_back(render::lines_section(*result, *lines));
+      // A sample belongs to no range, kernel or device.
+      const analysis::Filter& filter = reading->filter;
+      if (!filter.range && !filter.kernel && filter.devices.empty()) {
+        const auto sampled = analysis::host_time_by_line(reading->job, filter);
+        if (!sampled.empty()) document.sections.push_back(render::host_lines_section(sampled));
+      }
       document.estimates = render::kLineEstimates;
     }
     if (events_) {

@@ -127,6 +127,8 @@ const std::vector<EventTable>& event_tables() {
           field("hint_kind", &MemoryHint::kind), field("address", &MemoryHint::address),
           field("bytes", &MemoryHint::bytes), field("advice", &MemoryHint::advice),
           field("target", &MemoryHint::target), field("target_id", &MemoryHint::target_id)}},
+      {Table::host_sample, "host_sample", {
+          field("thread", &HostSample::thread), flag<HostSample, HostSample::kAsleep>("asleep")}},
   };
   // clang-format on
   return tables;

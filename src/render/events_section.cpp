@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/call_site.h"
 #include "analysis/walk.h"
 #include "render/event_fields.h"
 #include "render/short_names.h"
@@ -71,6 +72,7 @@ class Lister final : public analysis::Visitor {
   Lister(const Layout& layout, const model::Process& process, const analysis::Filter& filter, u64 origin,
          analysis::NameTables& names, const RowSink& sink)
       : layout_(layout),
+        facts_(process),
         process_(process_values(process)),
         origin_(origin),
         lists_host_(!filter.kernel && filter.devices.empty()),
@@ -117,6 +119,8 @@ class Lister final : public analysis::Visitor {
         return list(row, word_for(row[&schema::Overhead::kind]));
       case Table::device_sample:
         return lists_samples_ ? list(row, nullptr) : void();
+      case Table::host_sample:
+        return lists_samples_ ? list(row, site_of(row[&schema::HostSample::stack])) : void();
       case Table::memory_hint:
         return list(row, describe_hint(row.batch.row<schema::MemoryHint>(row.index)));
       case Table::migration:
@@ -145,6 +149,13 @@ class Lister final : public analysis::Visitor {
   Value text(schema::StringId id) {
     const auto found = names_.text(id);
     return found ? Value(std::string(*found)) : Value(nullptr);
+  }
+
+  Value site_of(u64 stack) {
+    return sites_.get(stack, 0, [&] {
+      const auto site = analysis::call_site(facts_, stack);
+      return site ? Value(site->text()) : Value(nullptr);
+    });
   }
 
   Value since_origin(u64 time) const {
@@ -178,6 +189,7 @@ class Lister final : public analysis::Visitor {
   }
 
   const Layout& layout_;
+  const model::Process& facts_;
   Values process_;
   u64 origin_;
   bool lists_host_;
@@ -185,6 +197,7 @@ class Lister final : public analysis::Visitor {
   analysis::NameTables& names_;
   const RowSink& sink_;
   std::vector<std::string> demangled_;
+  analysis::IdCache<Value> sites_;
   schema::Batch range_{Table::range};
   Values values_;
   bool refused_ = false;

@@ -9,6 +9,15 @@ namespace {
 
 Value unless_empty(const std::string& text) { return known_if(!text.empty(), text); }
 
+const std::vector<Column> kSiteColumns{{"file"},     {"line"},   {"line_is_function_start"},
+                                       {"function"}, {"module"}, {"", "line"}};
+
+Values site_values(const std::optional<analysis::CallSite>& known) {
+  const analysis::CallSite site = known.value_or(analysis::CallSite());
+  return {unless_empty(site.file),     or_null(site.line),        site.line_is_function_start,
+          unless_empty(site.function), unless_empty(site.module), known ? site.text() : "(no line is known)"};
+}
+
 std::string why_no_stacks(const model::Process& process) {
   const auto tool = process.text(schema::property::kImportedFrom);
   if (tool == "kineto") return "Give torch.profiler with_stack=True.";
@@ -22,28 +31,21 @@ std::string why_no_stacks(const model::Process& process) {
 Section lines_section(const analysis::Summary& summary, const std::vector<analysis::LineTime>& lines) {
   Section section{.key = "lines",
                   .title = "GPU time by line",
-                  .columns = {{"share", "share", Unit::fraction, 6},
-                              {"gpu_ns", "GPU time", Unit::duration},
-                              {"operations", "operations", Unit::count, 7},
-                              {"sampled", "with stack", Unit::count, 3},
-                              {"sampled_ns"},
-                              {"estimated"},
-                              {"file"},
-                              {"line"},
-                              {"line_is_function_start"},
-                              {"function"},
-                              {"module"},
-                              {"", "line"}}};
+                  .columns = std::vector<Column>{{"share", "share", Unit::fraction, 6},
+                                                 {"gpu_ns", "GPU time", Unit::duration},
+                                                 {"operations", "operations", Unit::count, 7},
+                                                 {"sampled", "with stack", Unit::count, 3},
+                                                 {"sampled_ns"},
+                                                 {"estimated"}} +
+                             kSiteColumns};
   Nanoseconds total = 0;
   for (const analysis::LineTime& line : lines) total += line.all.time;
   for (const analysis::LineTime& line : lines) {
     const auto figure = [&](u64 value) { return line.is_estimate() ? Value(Estimate{value}) : Value(value); };
-    const analysis::CallSite site = line.site.value_or(analysis::CallSite());
-    section.rows.push_back({fraction(line.all.time, total), figure(line.all.time),
-                            figure(line.all.operations), line.exact.operations, line.exact.time,
-                            line.is_estimate(), unless_empty(site.file), or_null(site.line),
-                            site.line_is_function_start, unless_empty(site.function),
-                            unless_empty(site.module), line.site ? site.text() : "(no line is known)"});
+    section.rows.push_back(Values{fraction(line.all.time, total), figure(line.all.time),
+                                  figure(line.all.operations), line.exact.operations, line.exact.time,
+                                  line.is_estimate()} +
+                           site_values(line.site));
   }
 
   const auto has_stacks = [](const auto& process) { return !process.source->process.frames.empty(); };
@@ -53,6 +55,20 @@ Section lines_section(const analysis::Summary& summary, const std::vector<analys
                             why_no_stacks(summary.processes.front().source->process));
   } else if (std::any_of(lines.begin(), lines.end(), lacks_line)) {
     section.notes.emplace_back("For lines rather than functions, compile with -g and record with warpsight.");
+  }
+  return section;
+}
+
+Section host_lines_section(const std::vector<analysis::HostLine>& lines) {
+  Section section{.key = "host_lines",
+                  .title = "Host time by line, summed over threads",
+                  .columns = std::vector<Column>{{"host_ns", "time", Unit::duration},
+                                                 {"asleep_ns", "asleep", Unit::duration, 7},
+                                                 {"samples", "samples", Unit::count, 3}} +
+                             kSiteColumns};
+  for (const analysis::HostLine& line : lines) {
+    section.rows.push_back(Values{Estimate{line.time}, Estimate{line.asleep}, line.samples} +
+                           site_values(line.site));
   }
   return section;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/host_lines.h"
 #include "analysis/line_times.h"
 #include "analysis/summary.h"
 #include "render/document.h"
@@ -8,7 +9,8 @@ namespace warpsight::render {
 
 // `warpsight stats --by line`.
 Section lines_section(const analysis::Summary& summary, const std::vector<analysis::LineTime>& lines);
+Section host_lines_section(const std::vector<analysis::HostLine>& lines);
 // What ~ means there.
-inline constexpr std::string_view kLineEstimates = "partly judged by like launches that have a stack";
+inline constexpr std::string_view kLineEstimates = "estimated from sampled stacks";
 
 }  // namespace warpsight::render

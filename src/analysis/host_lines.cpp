@@ -1,0 +1,50 @@
+#include "analysis/host_lines.h"
+
+#include <algorithm>
+
+#include "analysis/id_cache.h"
+
+namespace warpsight::analysis {
+namespace {
+
+using schema::HostSample;
+using Lines = std::map<std::optional<CallSite>, HostLine>;
+
+void add_process(const model::Source& source, model::TimeWindow window, u64 origin, Lines& lines) {
+  const auto period = source.process.number(schema::property::kHostSamplePeriod);
+  if (!period) return;
+  const auto reader = source.open();
+  schema::Batch batch(HostSample::kTable);
+  IdCache<HostLine*> stacks;
+  for (size_t block = 0; block < source.blocks.size(); ++block) {
+    if (source.blocks[block].table != HostSample::kTable || !reader->read(block, batch)) continue;
+    for (size_t i = 0; i < batch.size(); ++i) {
+      const auto sample = batch.row<HostSample>(i);
+      if (!model::is_time(sample.start) || !window.contains(std::max(sample.start, origin) - origin))
+        continue;
+      HostLine& line = *stacks.get(sample.stack, 0, [&] {
+        const auto site = call_site(source.process, sample.stack);
+        return &lines.try_emplace(site, HostLine{site}).first->second;
+      });
+      ++line.samples;
+      line.time += *period;
+      if ((sample.flags & HostSample::kAsleep) != 0) line.asleep += *period;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<HostLine> host_time_by_line(const model::Job& job, const Filter& filter) {
+  Lines lines;
+  for (const auto& source : job.sources) {
+    if (filter.takes(source->process)) add_process(*source, filter.window, job.origin, lines);
+  }
+  std::vector<HostLine> sorted;
+  for (const auto& [site, line] : lines) sorted.push_back(line);
+  std::stable_sort(sorted.begin(), sorted.end(),
+                   [](const auto& a, const auto& b) { return a.time > b.time; });
+  return sorted;
+}
+
+}  // namespace warpsight::analysis
