@@ -16,7 +16,9 @@ Status GuestThread::start(const char* name, std::function<void()> body) {
   };
   const auto run = [](void* argument) -> void* {
     auto* self = static_cast<GuestThread*>(argument);
+    ++count_;
     self->body_();
+    --count_;
     self->running_ = false;
     self->ended_.raise();
     return nullptr;

@@ -17,7 +17,13 @@ class GuestThread {
   // False if it has not ended in that time.
   bool wait_for_end(Nanoseconds limit);
 
+  // How many are running. A forked child has none, and must say so.
+  static u64 count() { return count_; }
+  static void forget_all() { count_ = 0; }
+
  private:
+  static inline std::atomic<u64> count_{0};
+
   std::function<void()> body_;
   std::atomic<bool> running_{false};
   Event ended_;

@@ -23,6 +23,7 @@ void abandon_in_child() {
   instance = nullptr;
   forked = true;
   ThreadLogs::forget_mine();
+  GuestThread::forget_all();
   process_mutex.unlock();
 }
 

@@ -88,7 +88,7 @@ Recorder::Ending Recorder::record() {
     }
     if (follow_windows(complete_until)) return Ending::capture_over;
     // Our thread must not keep alive a process whose own threads have all ended.
-    if (slow_round_ && has_only_guest_threads(collector_.stacks.has_thread() ? 2 : 1)) exiting_ = true;
+    if (slow_round_ && has_only_guest_threads(GuestThread::count())) exiting_ = true;
   }
   return Ending::exit;
 }

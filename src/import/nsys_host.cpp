@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <unordered_set>
 
 #include "import/nsys_export.h"
 
@@ -11,6 +12,9 @@ namespace {
 using schema::kAbsent;
 using schema::StringId;
 
+// Kernels and stacks spell their parameters differently.
+std::string without_parameters(std::string_view name) { return std::string(name.substr(0, name.rfind('('))); }
+
 class CallReader {
  public:
   explicit CallReader(NsysExport& file) : file_(file) {
@@ -18,6 +22,11 @@ class CallReader {
       chains_[row["id"]].push_back({row["stackDepth"], row["unresolved"] == 1 ? kAbsent : row["symbol"],
                                     row["module"], row["originalIP"]});
     }
+    if (chains_.empty()) return;
+    std::unordered_set<u64> names;
+    for (Rows row(file.database, activity("KERNEL")); row.next();) names.insert(row["demangledName"]);
+    for (const u64 name : names) kernels_.insert(without_parameters(file.text(name)));
+    kernels_.erase("");
   }
 
   void read() {
@@ -86,10 +95,12 @@ class CallReader {
     u64 frame = kAbsent;
     for (const Link& link : links) {
       frame = process.frames.child(frame, either(unless_zero(link.address), link.symbol), [&] {
-        return model::Frame{.function = std::string(file_.text(link.symbol)),
-                            .module = std::string(file_.text(link.module)),
-                            .address = unless_zero(link.address),
-                            .kind = schema::FrameKind::native};
+        return model::Frame{
+            .function = std::string(file_.text(link.symbol)),
+            .module = std::string(file_.text(link.module)),
+            .address = unless_zero(link.address),
+            .kind = schema::FrameKind::native,
+            .is_kernel_wrapper = kernels_.contains(without_parameters(file_.text(link.symbol)))};
       });
     }
     return frame;
@@ -97,6 +108,7 @@ class CallReader {
 
   NsysExport& file_;
   std::unordered_map<u64, std::vector<Link>> chains_;
+  std::unordered_set<std::string> kernels_;
   std::unordered_map<StringId, Function> functions_;
 };
 

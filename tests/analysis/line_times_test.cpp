@@ -118,7 +118,9 @@ TEST_F(RealLineTimes, ImportsGiveWhatTheyHold) {
   const LineTime bert = top_of("/kineto/tracelens_h100_bert.json.gz");
   EXPECT_TRUE(bert.site.value().line_is_function_start);
   EXPECT_FALSE(bert.is_estimate());
-  EXPECT_EQ(top_of("/nsys/a100_saxpy_mpi.sqlite").site.value().text(), "main in saxpy-mpi-cuda");
+  const LineTime saxpy = top_of("/nsys/a100_saxpy_mpi.sqlite");
+  EXPECT_EQ(saxpy.site.value().text(), "main in saxpy-mpi-cuda");
+  EXPECT_EQ(saxpy.all.operations, 20) << "with the launches, whose innermost frame is the kernel's wrapper";
 }
 
 }  // namespace

@@ -125,14 +125,23 @@ TEST(HostSamples, FollowThreadsThatComeAndGoAndSurviveAFork) {
   EXPECT_GE(threads.size(), 4);
 }
 
-TEST(HostSamples, StayInsideTheWindowAndKeepNoProcessAlive) {
-  const Recorded run("init sleep:50 push:step sleep:50 pop sleep:50 pthread_exit",
+TEST(HostSamples, StayInsideTheWindow) {
+  const Recorded run("init sleep:50 push:step sleep:50 pop sleep:50",
                      {"WARPSIGHT_HOST_SAMPLES=1", "WARPSIGHT_CAPTURE=nvtx:step"});
   const schema::Window window = run.file().rows<schema::Window>().back();
   EXPECT_GT(run.file().count<schema::HostSample>(), 0);
   for (const auto& sample : run.file().rows<schema::HostSample>()) {
     EXPECT_TRUE(window.start <= sample.start && sample.start <= window.end);
   }
+}
+
+TEST(HostSamples, KeepNoProcessAlive) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "the sanitizer's own thread would keep the process alive";
+#endif
+  const Recorded run("init launch:1 sync sleep:300 pthread_exit", {"WARPSIGHT_HOST_SAMPLES=1"});
+  EXPECT_EQ(run.outcome.status, 0);
+  EXPECT_TRUE(run.file().has_trailer);
 }
 
 }  // namespace

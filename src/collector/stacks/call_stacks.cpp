@@ -60,7 +60,7 @@ void CallStacks::start() {
   if (options.host_samples) {
     meet(collector_.threads.mine().caller);
     sampler_ = std::make_unique<HostSampler>(collector_, table_, python_);
-    has_thread_ = sampler_->start();
+    sampler_->start();
   }
 }
 

@@ -23,7 +23,6 @@ class CallStacks {
 
   // Before the first call is traced.
   void start();
-  bool has_thread() const { return has_thread_; }
 
   // `call.start` is the time now, and is moved past any work done here. `gap` is the time since the thread's
   // last recorded call, or absent.
@@ -37,7 +36,7 @@ class CallStacks {
   Collector& collector_;
   std::optional<PythonInterpreter> python_;
   FrameTable table_;
-  std::atomic<bool> started_{false}, has_thread_{false};
+  std::atomic<bool> started_{false};
   bool takes_stacks_ = false;
   std::mutex reader_mutex_;
   std::unique_ptr<StackReader> reader_;

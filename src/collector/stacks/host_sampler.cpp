@@ -27,7 +27,7 @@ void sleep_until(Nanoseconds time) {
 
 }  // namespace
 
-bool HostSampler::start() {
+void HostSampler::start() {
   const Status prepared = RunningThread::prepare();
   can_catch_running_ = static_cast<bool>(prepared);
   if (!prepared) {
@@ -38,10 +38,9 @@ bool HostSampler::start() {
   if (const Status started = thread_.start("warpsight-host", [this] { run(); }); !started) {
     collector_.notice(schema::Severity::loss, "no-host-samples",
                       "The thread that samples the host could not start: " + started.error().message + ".");
-    return false;
+    return;
   }
   collector_.set_property(schema::property::kHostSamplePeriod, std::to_string(kPeriod));
-  return true;
 }
 
 void HostSampler::run() {

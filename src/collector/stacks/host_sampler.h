@@ -17,8 +17,7 @@ class HostSampler {
   HostSampler(Collector& collector, FrameTable& table, const std::optional<PythonInterpreter>& python)
       : collector_(collector), reader_(collector, table, python) {}
 
-  // False if it could not.
-  bool start();
+  void start();
 
  private:
   struct Watched {
