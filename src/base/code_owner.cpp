@@ -49,7 +49,13 @@ CodeOwner owner_of_package(std::string_view path) {
 }
 
 bool is_generated_by_framework(std::string_view path) {
-  return contains_any(path, {"/torchinductor_", "/.triton/", "/torch_compile_cache/", "__triton_launcher"});
+  // torch.compile's cache can be anywhere, but its files are named by a hash.
+  constexpr size_t kHashLength = 52;
+  const std::string_view name = base_name(path);
+  const bool is_hashed =
+      name.starts_with('c') && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz234567") == kHashLength;
+  return is_hashed ||
+         contains_any(path, {"/torchinductor_", "/.triton/", "/torch_compile_cache/", "__triton_launcher"});
 }
 
 bool is_interpreter(std::string_view name) {

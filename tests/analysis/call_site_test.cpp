@@ -69,12 +69,13 @@ TEST(CallSite, AStrippedBinaryGivesAnAddress) {
 }
 
 TEST(CallSite, PythonSkipsPackagesAndTheStandardLibrary) {
-  EXPECT_EQ(
-      site({native("", kPackages + "torch/lib/libtorch_cuda.so"), native("launch", "/home/a/ext.so"),
-            python("forward", kPackages + "torch/nn/linear.py", 125),
-            python("inner", "/usr/lib/python3.12/contextlib.py", 81),
-            python("call", "/tmp/torchinductor_a/xy/cxy.py", 60), python("step", "/home/a/train.py", 42)}),
-      "train.py:42 (step)");
+  EXPECT_EQ(site({native("", kPackages + "torch/lib/libtorch_cuda.so"), native("launch", "/home/a/ext.so"),
+                  python("forward", kPackages + "torch/nn/linear.py", 125),
+                  python("inner", "/usr/lib/python3.12/contextlib.py", 81),
+                  python("call", "/tmp/torchinductor_a/xy/cxy.py", 60),
+                  python("call", "/cache/xx/c" + std::string(51, 'x') + ".py", 60),
+                  python("step", "/home/a/train.py", 42)}),
+            "train.py:42 (step)");
 }
 
 TEST(CallSite, AConsoleScriptGivesItsPackagesLine) {
