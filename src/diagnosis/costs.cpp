@@ -11,7 +11,7 @@ namespace {
 // Pinned copies reach this much of a link's rate.
 constexpr double kLinkEfficiency = 0.82;
 // What a launch takes beyond this is not tracing.
-constexpr Time kLongestPlainCall = 15 * kUs;
+constexpr Time kLongestPlainCall = 15 * kUs, kMostPerCopy = 1500;
 
 Time scaled(Time time, double factor) { return static_cast<Time>(static_cast<double>(time) * factor); }
 
@@ -56,12 +56,15 @@ void read_calibration(const model::Process& process, Costs& costs) {
     if (figure(name) > 0) *share = added(name) / (figure(name) + added(name));
   }
   costs.tracing_per_kernel = static_cast<Time>(added("queued_kernel_ns"));
-  costs.tracing_per_copy = static_cast<Time>(added("queued_copy_ns"));
-  costs.graph_launch = static_cast<Time>(figure("graph_launch_ns"));
-  costs.small_copy = static_cast<Time>(figure("small_copy_ns"));
+  for (const auto& [name, time] :
+       {std::pair("graph_launch_ns", &costs.graph_launch), std::pair("small_copy_ns", &costs.small_copy),
+        std::pair("queued_copy_ns", &costs.queued_copy)}) {
+    if (figure(name) > 0) *time = static_cast<Time>(figure(name));
+  }
   costs.to_device_rate = figure("htod_bytes_per_second") / 1e9;
   costs.to_host_rate = figure("dtoh_bytes_per_second") / 1e9;
-  if (const double apart = costs.to_device_rate + costs.to_host_rate; apart > 0)
+  if (const double apart = costs.to_device_rate + costs.to_host_rate;
+      apart > 0 && figure("duplex_bytes_per_second") > 0)
     costs.duplex_efficiency = std::clamp(figure("duplex_bytes_per_second") / 1e9 / apart, 0.5, 1.0);
   if (figure("pin_bytes_per_second") > 0) costs.pin_rate = figure("pin_bytes_per_second") / 1e9;
 }
@@ -104,8 +107,12 @@ void remove_tracing(Program& program, const Costs& costs) {
     call.tracing = static_cast<std::uint32_t>(std::min<Time>(taken, kNone));
   }
   for (Op& op : program.ops) {
-    const auto added = static_cast<float>(op.computes() ? costs.tracing_per_kernel : costs.tracing_per_copy);
-    op.spacing -= std::clamp(op.spacing, 0.0F, added);
+    // The timestamps around a small copy take as long as the copy, or hide in its duration.
+    const bool small_copy = op.crosses_link() && op.size <= 64 * kKiB;
+    const auto added = static_cast<float>(
+        small_copy ? std::min(op.alone + static_cast<Time>(op.spacing) - costs.queued_copy, kMostPerCopy)
+                   : costs.tracing_per_kernel);
+    op.spacing -= std::clamp(op.spacing, 0.0F, std::max(added, 0.0F));
   }
 }
 

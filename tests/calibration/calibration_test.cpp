@@ -107,7 +107,7 @@ TEST_F(Calibration, MeasuresOnceOnTheTargetsGpuAndTheFiguresTravel) {
               Not(HasSubstr("measuring")));
   EXPECT_EQ(runs(), "");
   EXPECT_EQ(costs_in("copy"), stand_in_costs());
-  EXPECT_EQ(shell("ls out | wc -l").out, "2\n");
+  EXPECT_EQ(shell("ls out/*.costs | wc -l").out, "1\n");
 }
 
 TEST_F(Calibration, IsSilentWithQuietAndIgnoresTheOptionsOfTheRun) {
