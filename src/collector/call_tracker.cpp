@@ -23,7 +23,11 @@ struct ThreadCalls {
   Nanoseconds last_end = schema::kAbsent;  // absent if the last call was not recorded
 };
 
-constinit thread_local ThreadCalls this_threads_calls;
+// Out of line, or GCC asks the dynamic linker for the address again at each use.
+[[gnu::noinline]] ThreadCalls& this_threads_calls() {
+  constinit thread_local ThreadCalls calls;
+  return calls;
+}
 
 void work_profiler_api(Collector& collector, Function::Effect effect) {
   if (collector.options.trigger != handoff::Trigger::profiler_api) return;
@@ -57,7 +61,7 @@ CallStacks::Origin origin_of(const Function& function, schema::StringId name, co
 }  // namespace
 
 void enter_call(Collector& collector, Function& function, std::uint32_t correlation, const void* kernel) {
-  ThreadCalls& calls = this_threads_calls;
+  ThreadCalls& calls = this_threads_calls();
   Nesting& nesting = calls.nesting;
   if (nesting.is_inside(correlation)) {
     ++nesting.depth;
@@ -88,12 +92,12 @@ void enter_call(Collector& collector, Function& function, std::uint32_t correlat
 }
 
 const CallInProgress* call_in_progress(std::uint32_t correlation) {
-  const Nesting& nesting = this_threads_calls.nesting;
+  const Nesting& nesting = this_threads_calls().nesting;
   return nesting.is_inside(correlation) ? &nesting.outermost : nullptr;
 }
 
 void exit_call(Collector& collector, std::uint32_t correlation, u64 result) {
-  ThreadCalls& calls = this_threads_calls;
+  ThreadCalls& calls = this_threads_calls();
   Nesting& nesting = calls.nesting;
   // The call during which tracing began has an exit and no entry.
   if (!nesting.is_inside(correlation) || --nesting.depth > 0) return;

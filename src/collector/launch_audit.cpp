@@ -10,7 +10,8 @@ LaunchAudit::Role LaunchAudit::role_of(std::string_view stem) {
 
 void LaunchAudit::count_call(Role role, bool succeeded) {
   if (role == Role::launches_kernel && succeeded && captures_.load(std::memory_order_relaxed) == 0) {
-    launches_.fetch_add(1, std::memory_order_release);
+    const auto stack = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) / kMiB;
+    counters_[stack % counters_.size()].launches.fetch_add(1, std::memory_order_release);
   } else if (role == Role::begins_graph_capture && succeeded) {
     ++captures_;
   } else if (role == Role::ends_graph_capture && captures_ > 0) {
@@ -24,7 +25,10 @@ void LaunchAudit::count_record(const schema::Kernel& kernel, bool kept) {
   if (kept && kernel.end == schema::kAbsent) ++unfinished_;
 }
 
-void LaunchAudit::close() { expected_ = launches_; }
+void LaunchAudit::close() {
+  expected_ = 0;
+  for (const Counter& counter : counters_) expected_ += counter.launches;
+}
 
 void LaunchAudit::report(Collector& collector, bool all_buffers_returned) const {
   const u64 explained = records_ + collector.dropped_records;

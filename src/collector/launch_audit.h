@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 
 #include "collector/collector.h"
@@ -24,7 +25,11 @@ class LaunchAudit {
   void report(Collector& collector, bool all_buffers_returned) const;
 
  private:
-  std::atomic<u64> launches_{0};
+  // Threads that share a counter would pass its cache line around at every launch.
+  struct alignas(64) Counter {
+    std::atomic<u64> launches{0};
+  };
+  std::array<Counter, 31> counters_;
   // A launch during stream capture only builds a graph. While any capture is going on, none is counted.
   std::atomic<int> captures_{0};
   // The writer's, on a cache line apart from the launching threads'.

@@ -7,8 +7,9 @@ namespace {
 
 // Of the thread's wall time, by CallKind: launch, copy, wait, memory, other.
 constexpr std::array<double, kCallKinds> kShares{0.002, 0.01, 0.01, 0.01, 0.0005};
-// So many first calls of each kind all win.
-constexpr u64 kAllowance = 512;
+// So many first calls of each kind all win. Launches get fewer, since some programs start a thread for each
+// batch of them.
+constexpr std::array<u64, kCallKinds> kAllowances{32, 512, 512, 512, 512};
 // A first look at a library, or a lost time slice, says nothing about the next stack's cost.
 constexpr Nanoseconds kHighestUsualCost = 50 * kMicrosecond;
 constexpr double kFading = 0.875;
@@ -52,7 +53,7 @@ void StackLottery::charge(Win win, CallKind kind, Nanoseconds cost, Nanoseconds 
   rate.wins = kFading * rate.wins + 1;
   rate.calls_since = 0;
   rate.last_win = now;
-  if (++rate.all_wins < kAllowance) return;
+  if (++rate.all_wins < kAllowances[static_cast<size_t>(kind)]) return;
   const double earned_by_call = kShares[static_cast<size_t>(kind)] * rate.time / rate.calls;
   const double chance = std::clamp(earned_by_call / (1 + rate.cost / rate.wins), kLowestChance, 1.0);
   rate.threshold = static_cast<std::uint32_t>(chance * ~0U);
