@@ -80,7 +80,7 @@ CASES = [
     *shapes(
         "small_copies.cu",
         "small-copies",
-        {"default": "", "wide": "steps=300 rows=200 width=1024 rounds=1500"},
+        {"default": "", "wide": "steps=300 rows=200 width=1024 rounds=1500", "brief": "steps=20 rows=500"},
         {"tiny": "steps=16 rows=5000 width=4 rounds=20000"},
     ),
     *shapes(
@@ -92,7 +92,7 @@ CASES = [
     *shapes(
         "launch_bound.cu",
         "launch-bound",
-        {"default": "", "short": "steps=2600 kernels=30 rounds=40"},
+        {"default": "", "short": "steps=2600 kernels=30 rounds=40", "brief": "steps=100 kernels=100"},
         {"long": "steps=80 kernels=1000 count=67584 rounds=16"},
     ),
     *shapes(
