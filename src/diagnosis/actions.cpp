@@ -60,6 +60,10 @@ constexpr auto kActions = std::to_array<std::pair<std::string_view, Action>>({
     {"LinkComplete", load_module},
 });
 
+constexpr auto kQuestions =
+    std::to_array<std::string_view>({"Get", "Query", "Peek", "IsCapturing", "Occupancy", "SetDevice",
+                                     "SetAttribute", "Current", "CallConfiguration", "CaptureMode"});
+
 }  // namespace
 
 Action action_of(std::string_view function) {
@@ -67,7 +71,8 @@ Action action_of(std::string_view function) {
   for (const auto& [prefix, action] : kActions) {
     if (function.starts_with(prefix)) return action;
   }
-  return other;
+  const auto has = [&](std::string_view part) { return function.find(part) != std::string_view::npos; };
+  return std::any_of(kQuestions.begin(), kQuestions.end(), has) ? ask : other;
 }
 
 bool is_asynchronous(std::string_view function) { return function.find("Async") != std::string_view::npos; }

@@ -24,6 +24,7 @@ inline constexpr Index kNone = ~Index{0};
 
 enum class Action : std::uint8_t {
   other,
+  ask,  // a question that other tools trace too, such as cudaGetDevice. It counts as host code
   launch,
   launch_graph,
   copy,

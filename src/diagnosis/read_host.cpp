@@ -13,6 +13,8 @@ namespace {
 using schema::kAbsent;
 using schema::Table;
 
+constexpr Time kLongestQuestion = kMs;
+
 class CallReader {
  public:
   CallReader(Reading& reading, SiteTable& sites)
@@ -34,6 +36,11 @@ class CallReader {
     Call call = blank_named(batch[&Row::name][i]);
     call.start = reading_.time_of(start);
     call.end = reading_.time_of(end);
+    if (call.action == Action::ask && call.end - call.start < kLongestQuestion) {
+      if (state.last != kNone && call.start >= program_.calls[state.last].end)
+        state.asking += call.end - call.start;
+      return;
+    }
     if (state.last != kNone) {
       const Call& last = program_.calls[state.last];
       // Other tools also list the driver's calls inside a runtime call.
@@ -48,6 +55,8 @@ class CallReader {
 
     if (const u64 spent = batch[&Row::stack_ns][i]; spent != kAbsent)
       call.tracing = static_cast<std::uint32_t>(std::min<u64>({spent, static_cast<u64>(call.gap), kSecond}));
+    // An answer takes next to no time unless it is traced.
+    call.tracing += static_cast<std::uint32_t>(std::min(std::exchange(state.asking, 0) / 2, 1000 * kMs));
     if (const u64 asleep = batch[&Row::asleep_ns][i]; asleep != kAbsent)
       call.flags |= asleep >= static_cast<u64>(call.gap) / 2 ? Call::kSlept : Call::kComputed;
     const u64 result = batch[&Row::result][i];
@@ -65,6 +74,7 @@ class CallReader {
  private:
   struct State {
     Index last = kNone;
+    Time asking = 0;
     bool capturing = false;
   };
 
@@ -175,6 +185,9 @@ void read_ranges(Reading& reading) {
       const bool has_room = names.size() < 2 * analysis::kMostRangeNames;
       const size_t index =
           names.intern(has_room ? analysis::fold_numbers(text) : std::string(analysis::kOtherRanges));
+      // A name keeps its numbers unless they vary.
+      if (index == program.range_names.size()) program.range_names.emplace_back(text);
+      if (program.range_names[index] != text) program.range_names[index] = names[index];
       return std::pair(static_cast<Index>(index), reading.filter.range == text);
     });
     const Range range{reading.time_of(row.start), reading.time_of(std::min(row.end, kAbsent / 2)), name};
@@ -184,7 +197,6 @@ void read_ranges(Reading& reading) {
   reading.for_each_row({{Table::range, columns_of(&Row::thread, &Row::name, &Row::kind)}},
                        {0, reading.window.to}, read);
 
-  for (size_t i = 0; i < names.size(); ++i) program.range_names.push_back(names[i]);
   for (Thread& thread : program.threads) link_to_parents(thread.ranges);
   if (reading.filter.range) select_calls_in_ranges(program, selected);
 }

@@ -119,6 +119,10 @@ model::TimeWindow find_window(Reading& reading, u64 origin) {
   const auto narrow = [&](model::TimeWindow other) {
     window = {std::max(window.from, other.from), std::min(window.to, other.to)};
   };
+  // Other tools count from the program's start, even where they began to trace much later.
+  if (const u64 first = model::first_event_time(source);
+      first != kAbsent && source.process.text(schema::property::kImportedFrom))
+    narrow({first, kAbsent});
   if (!source.process.windows.empty()) narrow({source.process.windows.front().start, kAbsent});
   for (const model::Cut& cut : source.defects.cuts) {
     if (!cut.between_windows && cut.complete_until) narrow({0, *cut.complete_until});

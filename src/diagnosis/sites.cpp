@@ -15,6 +15,16 @@ u64 likeness_of(const Program& program, const Call& call) {
   return call.name | bytes << 16 | (u64{op->name} + 1) << 24;
 }
 
+// Without stacks, PyTorch is known by its kernels.
+analysis::Framework framework_in_use(const Program& program) {
+  const analysis::Framework by_frames = analysis::framework_of(program.source->process, schema::kAbsent);
+  const bool has_aten =
+      std::any_of(program.op_names.begin(), program.op_names.end(), [](const std::string& name) {
+        return name.starts_with("_ZN2at6native") || name.find("at::native::") != std::string::npos;
+      });
+  return by_frames == analysis::Framework::none && has_aten ? analysis::Framework::pytorch : by_frames;
+}
+
 class SiteMap {
  public:
   Index& operator[](u64 key) {
@@ -56,7 +66,7 @@ Index SiteTable::of_stack(u64 stack) {
 }
 
 void SiteTable::place_the_rest() {
-  const analysis::Framework framework = analysis::framework_of(program_.source->process, schema::kAbsent);
+  const analysis::Framework framework = framework_in_use(program_);
   program_.sites.front().framework = framework;
 
   SiteMap by_likeness, by_surroundings, unplaced;

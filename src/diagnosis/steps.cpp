@@ -34,7 +34,9 @@ std::vector<Time> starts_from_ranges(const Program& program, Steps& steps) {
       series.name = range.name;
     }
     for (auto& [name, series] : by_name) {
-      const bool named_step = program.range_names[name].starts_with("ProfilerStep");
+      const std::string& text = program.range_names[name];
+      if (text.starts_with("aten::") || text.starts_with("autograd::")) continue;
+      const bool named_step = text.starts_with("ProfilerStep");
       if (named_step ? !series.starts.empty()
                      : series.starts.size() >= kLeastSteps &&
                            2 * series.total >= series.end - series.starts.front()) {

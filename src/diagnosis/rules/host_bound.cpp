@@ -40,8 +40,9 @@ Finding describe(const Program& program, const GapGroup& group, const Occurrence
           site,
           slept ? "Fetch what it waits for ahead of time, on another thread."
                 : "Make this code faster, move it to the GPU, or do it ahead of time on other threads.",
-          "Prepare batches ahead of time (DataLoader with more num_workers), vectorise the Python code, or "
-          "move it to the GPU."),
+          slept ? "If it waits for batches, give the DataLoader more num_workers and persistent_workers=True."
+                : "Vectorise this code, move it to the GPU, or use torch.compile. If it prepares batches, "
+                  "give the DataLoader num_workers."),
       .assumes = slept ? "It waits for something that can be fetched sooner, not for requests or a timer."
                        : "All of this code's time can be removed from this thread.",
       .call_site = site.place};

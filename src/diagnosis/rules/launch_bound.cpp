@@ -7,7 +7,7 @@ namespace {
 
 constexpr size_t kLeastRun = 4;
 // Longer gaps, and runs with longer ones on average, are host code in its own right.
-constexpr Time kLongestGap = 500 * kUs, kLongestMeanGap = 60 * kUs;
+constexpr Time kLongestGap = 500 * kUs, kLongestMeanGap = 40 * kUs, kLongestMeanGapInFramework = 200 * kUs;
 // Without known steps, one graph is taken to hold this many.
 constexpr u64 kLargestGraph = 1000;
 // Capturing and instantiating a graph, for each node.
@@ -54,13 +54,15 @@ Suspects find_launch_bound(const Case& run) {
   const Program& program = run.program;
   std::vector<Index> run_of(program.calls.size(), kNone);
   const std::vector<Run> runs = find_runs(run, run_of);
-  const auto is_starved = [](const Run& one) {
+  const bool in_framework = program.sites.front().framework != analysis::Framework::none;
+  const Time longest_mean_gap = in_framework ? kLongestMeanGapInFramework : kLongestMeanGap;
+  const auto is_starved = [&](const Run& one) {
     return one.launches >= kLeastRun && 4 * one.starved >= one.launches &&
-           one.gaps <= kLongestMeanGap * static_cast<Time>(one.launches);
+           one.gaps <= longest_mean_gap * static_cast<Time>(one.launches);
   };
   u64 all = 0;
   for (const Run& one : runs) all += is_starved(one) ? one.launches : 0;
-  if (all < 10 * kLeastRun) return {};
+  if (all < 4 * kLeastRun) return {};
   const u64 per_step = std::clamp<u64>(all / std::max<u64>(run.steps.count, 1), 1, kLargestGraph);
 
   Occurrences launches;
