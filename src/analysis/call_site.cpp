@@ -115,7 +115,7 @@ Framework framework_of(const Frame& frame) {
 
 std::string CallSite::text() const {
   if (file.empty()) return module.empty() ? function : fmt::format("{} in {}", function, base_name(module));
-  const std::string place = std::string(base_name(file)) + (line ? fmt::format(":{}", *line) : "");
+  std::string place = std::string(base_name(file)) + (line ? fmt::format(":{}", *line) : "");
   if (function.empty()) return place;
   return line_is_function_start ? fmt::format("function {} at {}", function, place)
                                 : fmt::format("{} ({})", place, function);

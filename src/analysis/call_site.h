@@ -14,6 +14,7 @@ struct CallSite {
   std::optional<u64> line;
   bool line_is_function_start = false;  // the input does not say where in the function it was
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 that it objects to is the compiler's
   auto operator<=>(const CallSite&) const = default;
   // "train.py:42 (step)", "function step at train.py:40", or without debug information "main in app".
   std::string text() const;

@@ -13,6 +13,7 @@ using ::testing::Contains;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
+constexpr const char* kProgram = WARPSIGHT_SOURCE_DIR "/tests/stacks/programs/lines.py";
 constexpr const char* kAutograd = R"(
 def backward(launch, kernel):
     launch(kernel)
@@ -51,8 +52,7 @@ TEST_P(PythonStacks, GiveTheUsersLineForCallsAndHostSamples) {
     Traced traced;
     traced.scratch.write("site-packages/torch/__init__.py", "");
     traced.scratch.write("site-packages/torch/autograd/graph.py", kAutograd);
-    traced.record({"--host-samples", python, "-B", WARPSIGHT_SOURCE_DIR "/tests/stacks/programs/lines.py",
-                   kLibraries + "libtorch_stand_in.so"},
+    traced.record({"--host-samples", python, "-B", kProgram, kLibraries + "libtorch_stand_in.so"},
                   {"PYTHONPATH=" + traced.scratch / "site-packages"});
 
     EXPECT_THAT(traced.misplaced("/programs/lines.py"), IsEmpty());

@@ -1,4 +1,4 @@
-"""Launches from many sorts of Python frame. Each kernel is named after the line that it should be found at."""
+"""Launches from many sorts of Python frame. Each kernel is named after its line."""
 
 import contextlib
 import ctypes
