@@ -56,10 +56,11 @@ def main() -> None:
     list(generator())
     Model()(300)
     größe_测试()
-    _ = [framework.framework_launch(here()) for _ in range(100)]
     with contextlib.ExitStack() as stack:
         stack.enter_context(graph.Entered(framework.framework_launch, here()))
     graph.backward(framework.framework_launch_elsewhere, here())
+    # After the single launches, since it uses up the allowance of stacks.
+    _ = [framework.framework_launch(here()) for _ in range(100)]
     threading.Thread(target=launch_for_ever, daemon=True).start()
     load_batch()
     augment()
