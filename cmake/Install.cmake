@@ -11,6 +11,11 @@ function(warpsight_install_tree folder)
     get_target_property(type ${target} TYPE)
     if(type STREQUAL EXECUTABLE)
       set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/../lib)
+      # Else CMake pads the build's search path with empty entries, which stand for the current folder. Only
+      # libraries from outside the system's folders need that path.
+      if(target STREQUAL warpsight-probe OR NOT (CMAKE_PREFIX_PATH OR DEFINED ENV{CMAKE_PREFIX_PATH}))
+        set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+      endif()
       # The older kind of search path also serves the bundled libraries, which need each other.
       set_property(TARGET ${target} APPEND PROPERTY LINK_OPTIONS LINKER:--disable-new-dtags)
     elseif(NOT type MATCHES "^(SHARED|MODULE)_LIBRARY$")

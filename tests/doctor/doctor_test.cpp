@@ -59,6 +59,14 @@ class Doctor : public ::testing::Test {
   Scratch home_;
 };
 
+TEST_F(Doctor, NoProgramLoadsALibraryFromTheCurrentFolder) {
+  home_.write("here/libstdc++.so.6", "");
+  for (const char* program : {kWarpsight, WARPSIGHT_BUILD_DIR "/bin/warpsight-probe"}) {
+    EXPECT_THAT(run({.words = {program, "--version"}, .folder = home_ / "here"}).err,
+                Not(HasSubstr("libstdc++")));
+  }
+}
+
 TEST_F(Doctor, DescribesAWorkingMachine) {
   json found = report();
   EXPECT_EQ(found["schema"], 1);
