@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
 #include <system_error>
 
@@ -59,7 +58,8 @@ Result<std::string> read_file(const std::string& path) {
   auto file = File::open(path, O_RDONLY);
   if (!file) return file.error();
   std::string text;
-  std::array<char, 16 * kKiB> block{};
+  // Not on the stack: the collector reads files on its target's threads, whose stacks may be small.
+  std::string block(16 * kKiB, '\0');
   while (true) {
     const ssize_t count = ::read(file->descriptor(), block.data(), block.size());
     if (count == 0) return text;

@@ -69,6 +69,11 @@ TEST(PeerCopies, AreTracedOnceACallCouldLeadToOne) {
   EXPECT_EQ(copies("init call:cuMemcpyPeer other sync"), 2U);
 }
 
+TEST(PeerCopies, AreTracedThoughTurningThemOnMakesACall) {
+  const Recorded run("init call:cuMemcpyPeer other sync", {"STAND_IN_ENABLE_CALLS=1"});
+  EXPECT_EQ(run.file().count<Copy>(), 2U);
+}
+
 TEST(Calls, ARuntimeCallAndItsDriverCallAreOneRowLinkedToTheKernel) {
   const Recorded run("init named:a driver-launch:b bad-launch call:cudaGetDevice_v3020");
   const auto calls = run.file().rows<Call>();

@@ -5,7 +5,10 @@
 #include <fcntl.h>
 #include <nvtx3/nvToolsExt.h>
 #include <pthread.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -75,6 +78,52 @@ void launch_until_exit(int threads) {
       }
     }).detach();
   }
+}
+
+// On a stack of its own, above a page that cannot be written. It lies where the heap grows.
+void run_coroutine(size_t size, void (*body)()) {
+  constexpr size_t kPage = 64 << 10;
+  char* const memory = static_cast<char*>(::sbrk(static_cast<intptr_t>(3 * kPage + size)));
+  char* const guard = memory + kPage - reinterpret_cast<uintptr_t>(memory) % kPage;
+  ::mprotect(guard, kPage, PROT_NONE);
+  ucontext_t caller{}, coroutine{};
+  ::getcontext(&coroutine);
+  coroutine.uc_stack = {guard + kPage, 0, size};
+  coroutine.uc_link = &caller;
+  ::makecontext(&coroutine, body, 0);
+  ::swapcontext(&caller, &coroutine);
+}
+
+// As code that switches stacks by hand does, it leaves a frame that leads nowhere.
+[[gnu::noinline]] void launch_below_a_false_frame() {
+  auto* const saved_frame = static_cast<volatile uintptr_t*>(__builtin_frame_address(0));
+  const uintptr_t real = *saved_frame;
+  *saved_frame = real + (uintptr_t{1} << 32);
+  launch(1);
+  *saved_frame = real;
+}
+
+void launch_from_a_false_frame() {
+  [[maybe_unused]] void* volatile frame = __builtin_frame_address(0);
+  launch_below_a_false_frame();
+  frame = nullptr;
+}
+
+void launch_while_cancelled() {
+  std::thread([] {
+    ::pthread_cancel(::pthread_self());
+    launch(1);
+    ::pthread_testcancel();
+    std::abort();
+  }).join();
+}
+
+// It takes effect at the next exec.
+void raise_stack_limit() {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_STACK, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  ::setrlimit(RLIMIT_STACK, &limit);
 }
 
 // One 1 ms kernel every 10 ms, each announced on stdout.
@@ -153,6 +202,9 @@ const std::map<std::string, std::function<void(Text)>> kSteps{
     {"switch-context", [](Text) { stand_in::switch_context(); }},
     {"threads", [](Text count) { launch_from_threads(number(count)); }},
     {"background", [](Text threads) { launch_until_exit(number(threads)); }},
+    {"coroutine", [](Text kibibytes) { run_coroutine(number(kibibytes) << 10, [] { launch(1); }); }},
+    {"false-frame", [](Text) { run_coroutine(1 << 20, launch_from_a_false_frame); }},
+    {"cancelled", [](Text) { launch_while_cancelled(); }},
     {"tick", [](Text count) { tick(number(count)); }},
     {"drop", [](Text count) { stand_in::drop_records(number(count)); }},
     {"fatal", [](Text) { stand_in::report_fatal_error(); }},
@@ -169,6 +221,7 @@ const std::map<std::string, std::function<void(Text)>> kSteps{
     {"say", [](Text text) { std::fprintf(stderr, "%s\n", text.c_str()); }},
     {"cd", [](Text path) { std::printf("%d\n", ::chdir(path.c_str())); }},
     {"reuse-descriptors", reuse_descriptors},
+    {"raise-stack-limit", [](Text) { raise_stack_limit(); }},
     {"fork", [](Text) { fork_child(); }},
     {"done", [](Text) { std::exit(0); }},
     {"exec", [](Text) { ::execv("/proc/self/exe", remaining_steps - 1); }},

@@ -113,6 +113,21 @@ TEST(CallStacks, ACallAfterASleepHasAStackAndTheTimeAsleep) {
   }
 }
 
+class AnUnusualCaller : public ::testing::TestWithParam<const char*> {};
+
+TEST_P(AnUnusualCaller, SurvivesAndGetsAStack) {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+  GTEST_SKIP() << "the sanitizers need large stacks and their own layout of memory";
+#endif
+  const Recorded run(GetParam());
+  ASSERT_EQ(run.outcome.status, 0);
+  EXPECT_NE(run.file().rows<Call>().back().stack, kAbsent);
+}
+
+INSTANTIATE_TEST_SUITE_P(CallStacks, AnUnusualCaller,
+                         ::testing::Values("init coroutine:12", "init cancelled",
+                                           "raise-stack-limit exec init launch:1 false-frame"));
+
 TEST(HostSamples, FollowThreadsThatComeAndGoAndSurviveAFork) {
   const Recorded run("init threads:16 background:3 fork launch:10 done sleep:100 exit:5",
                      {"WARPSIGHT_HOST_SAMPLES=1"});

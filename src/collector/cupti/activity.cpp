@@ -1,5 +1,8 @@
 #include "cupti/activity.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "collector/lifecycle.h"
 
 namespace warpsight::collector::cupti {
@@ -77,9 +80,12 @@ void Activity::meet(bool call_reaches_peers, CUcontext context) {
   CUcontext first = nullptr;
   if (!call_reaches_peers && (first_context_.compare_exchange_strong(first, context) || first == context))
     return;
+  // Should CUPTI call the driver meanwhile, this thread comes here again.
+  if (enabling_thread_ == ::syscall(SYS_gettid)) return;
   // Other threads that meet a peer wait here, so that none copies before the kind is on.
   const std::lock_guard lock(kinds_mutex_);
   if (!awaits_peers_) return;
+  enabling_thread_ = ::syscall(SYS_gettid);
   enable_optional(CUPTI_ACTIVITY_KIND_MEMCPY2, "copies between GPUs");
   awaits_peers_ = false;
 }

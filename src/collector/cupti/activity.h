@@ -50,6 +50,7 @@ class Activity {
   const pid_t owner_ = ::getpid();
   std::atomic<bool> awaits_peers_{false};
   std::atomic<CUcontext> first_context_{nullptr};
+  std::atomic<long> enabling_thread_{0};
   std::mutex kinds_mutex_;
   std::vector<CUpti_ActivityKind> enabled_;
   // Flushing from two threads is safe only from CUPTI 12.6 Update 2. No callback takes this lock.

@@ -19,6 +19,9 @@ constexpr Nanoseconds kOldestReading = kMillisecond;
 // A long gap or call gets a stack if it is this many times as long as the stack takes.
 constexpr u64 kWorthAStack = 40;
 constexpr Nanoseconds kAlwaysWorthAStack = kMillisecond;
+// With no limit on its size, the main thread's stack is said to reach down to the heap, which may grow into
+// it. The kernel maps nothing else this near to its top.
+constexpr u64 kDeepestTrustedStack = 64 * kMiB;
 
 bool is_worth_a_stack(const CallingThread& thread, Nanoseconds length) {
   return length >= std::clamp(kWorthAStack * thread.usual_stack_cost, kLongGap, kAlwaysWorthAStack);
@@ -70,8 +73,8 @@ void CallStacks::meet(CallingThread& thread) {
     size_t size = 0;
     ::pthread_attr_getstack(&attributes, &bottom, &size);
     ::pthread_attr_destroy(&attributes);
-    thread.stack_bottom = reinterpret_cast<u64>(bottom);
-    thread.stack_top = thread.stack_bottom + size;
+    thread.stack_top = reinterpret_cast<u64>(bottom) + size;
+    thread.stack_bottom = thread.stack_top - std::min<u64>(size, kDeepestTrustedStack);
   }
   thread.pthread = ::pthread_self();
   if (python_) thread.python_state = reinterpret_cast<u64>(python_->this_threads_state());

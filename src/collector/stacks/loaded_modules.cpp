@@ -1,6 +1,7 @@
 #include "collector/stacks/loaded_modules.h"
 
 #include <elf.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -41,6 +42,18 @@ u64 parse_hex(std::string_view text) {
   return value;
 }
 
+// Reading a file is a point at which a thread can be cancelled, which the program's GPU call was not.
+class NoCancellation {
+ public:
+  NoCancellation() { ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+  NoCancellation(const NoCancellation&) = delete;
+  NoCancellation& operator=(const NoCancellation&) = delete;
+  ~NoCancellation() { ::pthread_setcancelstate(before_, nullptr); }
+
+ private:
+  int before_ = PTHREAD_CANCEL_ENABLE;
+};
+
 void describe(LoadedModule& module) {
   module.fingerprint = fingerprint_of(module);
   const auto header = read_guarded<Elf64_Ehdr>(module.header);
@@ -75,6 +88,7 @@ LoadedModule* LoadedModules::known(u64 address) {
 
 // A line is "start-end permissions offset device inode path".
 void LoadedModules::list() {
+  const NoCancellation guard;
   // The process's own list is empty once the main thread has ended.
   const auto maps = read_file(task_file(static_cast<u64>(::syscall(SYS_gettid)), "maps"));
   if (!maps) return;

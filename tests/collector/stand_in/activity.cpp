@@ -158,6 +158,8 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   const auto refusal = static_cast<CUptiResult>(stand_in::setting("STAND_IN_ENABLE", 0));
   if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && refusal != CUPTI_SUCCESS) return refusal;
+  if (kind == CUPTI_ACTIVITY_KIND_MEMCPY2 && stand_in::setting("STAND_IN_ENABLE_CALLS", 0) != 0)
+    stand_in::call("cuMemcpyPeer");
   activity().enabled.at(kind) = true;
   return CUPTI_SUCCESS;
 }

@@ -9,6 +9,7 @@
 //   STAND_IN_VERSION      its API version, which sets the records' sizes (default 130001)
 //   STAND_IN_SUBSCRIBE    the error that subscribing returns
 //   STAND_IN_ENABLE       the error that enabling kernels returns
+//   STAND_IN_ENABLE_CALLS 1 if enabling peer copies calls the driver
 //   STAND_IN_UNIFIED      the error that configuring unified memory returns; with STAND_IN_MIGRATIONS=1, only
 //   for faults STAND_IN_CORRELATION  the first correlation id STAND_IN_RAW_CLOCK    1 for
 //   CLOCK_MONOTONIC_RAW, as under WSL
