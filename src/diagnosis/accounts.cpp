@@ -7,6 +7,8 @@ namespace {
 
 // A call this long that should not be has made a context on the way.
 constexpr Time kLeastContext = 30 * kMs;
+// Any call that takes longer was held up in the driver.
+constexpr Time kLongestUnblocked = kMs;
 
 class Accountant {
  public:
@@ -53,7 +55,8 @@ class Accountant {
     if (op.has(Op::kOrphan)) return add_idle(Account::unknown, from, op.start);
     const Time issued = std::clamp(program_.calls[op.call].issued(), from, op.start);
     const bool crosses = op.cause != Cause::launch && op.cause != Cause::stream && issued == from;
-    add_idle(crosses ? Account::other_stream : Account::launch_delay, issued, op.start);
+    const Account delay = crosses ? Account::other_stream : Account::launch_delay;
+    add_idle(op.has(Op::kStalled) && op.start - issued > kSkew ? Account::unknown : delay, issued, op.start);
 
     Time until = issued;
     for (Index index = op.call; until > from; index = program_.calls[index].previous) {
@@ -95,7 +98,8 @@ class Accountant {
   static Account cause_in(const Call& call, bool is_gap) {
     if (call.has(Call::kDoubtful)) return Account::unknown;
     if (is_gap) return call.has(Call::kAwaitedInput) ? Account::awaiting_input : Account::host_late;
-    const bool blocks = call.is_explicit_wait() || call.manages_memory() || call.wait != Wait::none;
+    const bool blocks = call.is_explicit_wait() || call.manages_memory() || call.wait != Wait::none ||
+                        call.end - call.start > kLongestUnblocked;
     return blocks ? Account::host_blocked : Account::host_late;
   }
 

@@ -38,6 +38,10 @@ void judge_confidence(const Program& program, const Costs& costs, Time as_traced
   if (const u64 lost = source.defects.dropped_records + missing.lost_rows + missing.invalid_timestamps;
       lost > 0)
     doubt(is_many(lost), fmt::format("{} dropped or unusable.", counted(lost, "record was", "records were")));
+  if (missing.skew > 0) {
+    doubt(false, fmt::format("The GPU's clock is {} or more off the host's.",
+                             analysis::format_duration(static_cast<u64>(missing.skew))));
+  }
   if (std::any_of(source.defects.cuts.begin(), source.defects.cuts.end(),
                   [](const auto& cut) { return !cut.between_windows; }))
     doubt(false, "The recording is cut, and only the part before the cut is judged.");

@@ -10,10 +10,13 @@ namespace {
 constexpr Time kUsualLatency = 2 * kUs, kUsualLatencyFromStart = 6 * kUs, kUsualSpacing = 1500;
 // A delay or a call longer than this had a reason.
 constexpr Time kNotable = 20 * kUs;
+constexpr Time kLongestDelay = 200 * kUs;
 // Launches block once the driver's queue is full.
 constexpr Index kLeastFullQueue = 100;
 constexpr Time kLeastHandOver = 50 * kUs;
 constexpr Index kCallsThatShowATurn = 3;
+// How many ops are searched for the reason of a delay.
+constexpr Index kLookBack = 64;
 
 // Finds threads that wait for each other, as PyTorch's main thread does for its autograd thread.
 void find_hand_overs(Program& program) {
@@ -79,7 +82,6 @@ class Linker {
   // Of the ops just before `before` that pass the test, the one that ended last in the interval.
   template <class Test>
   Mark last_to_end(Index before, Time from, Time to, const Test& test) const {
-    constexpr Index kLookBack = 64;
     Mark last;
     for (Index i = before; i > before - std::min(before, kLookBack); --i) {
       const Op& op = program_.ops[i - 1];
@@ -171,8 +173,8 @@ class Linker {
     if (device == kNone) return {};
     const Mark mark = order_.awaited_by(Wait::device, device);
     const bool frees = call.action == Action::free || call.action == Action::free_pinned;
-    if (mark.time > call.end + (frees ? kSkew : 0) || (!frees && mark.time < (call.start + call.end) / 2))
-      return {};
+    const Time earliest = call.start + std::max(kNotable, (call.end - call.start) / 2);
+    if (mark.time > call.end + (frees ? kSkew : 0) || (!frees && mark.time < earliest)) return {};
     call.wait = Wait::device;
     call.target = device;
     return mark;
@@ -181,7 +183,7 @@ class Linker {
   void link_op(Index index, const Call& call) {
     Op& op = program_.ops[index];
     Mark ready = order_.in_stream(op.lane);
-    const Time start = std::max(op.start, std::min(ready.time, op.end));
+    const Time start = std::max(op.start, std::min(ready.time, op.end - op.alone));
     op.cause = Cause::stream;
     for (const auto& [mark, cause] : {std::pair(order_.through_events(op.lane), Cause::event),
                                       std::pair(order_.at_barrier(op.lane), Cause::barrier)}) {
@@ -203,15 +205,60 @@ class Linker {
         explain_delay(index, std::max(call.issued(), ready.time))) {
       latency = usual_latency;
       spacing = op.cause == Cause::engine ? kUsualSpacing : start - program_.ops[op.after].end;
+    } else if (is_stalled(op, call, std::min(latency, spacing))) {
+      follow_unseen_work(index, ready);
+      spacing = start - std::max(call.issued(), ready.time);
+      if (call.issued() >= ready.time) op.cause = Cause::launch;
+      if (op.cause != Cause::launch) latency = usual_latency;
     } else if (!later_node && latency - usual_latency <= spacing - kUsualSpacing) {
       op.cause = Cause::launch;
       spacing = std::min(spacing, kUsualSpacing);
     } else {
       latency = std::min(latency, usual_latency);
     }
+    if (const Time ahead = program_.threads.size() > 2 ? time_overtaken(index) : 0; ahead > 0) {
+      spacing = std::max(spacing, std::min(spacing + ahead, start - ready.time));
+      op.flags = (op.flags | Op::kOvertaken) & ~Op::kStalled;
+    }
     op.latency = static_cast<float>(latency);
     op.spacing = static_cast<float>(spacing);
     order_.finish(op.lane, {op.end, index});
+  }
+
+  // Graphs and staged copies are slow to start by themselves.
+  bool is_stalled(const Op& op, const Call& call, Time delay) const {
+    const Missing& missing = program_.missing;
+    if (missing.records + missing.ops > 0) return delay > kNotable;
+    return delay > kLongestDelay && call.action != Action::launch_graph &&
+           !op.has(Op::kPageable | Op::kOrphan);
+  }
+
+  // The GPU was busy with another process, or with work that has no record. No fix wins that time, so it
+  // stays behind whatever was seen to run last.
+  void follow_unseen_work(Index index, Mark& ready) {
+    Op& op = program_.ops[index];
+    op.flags |= Op::kStalled;
+    const Mark last = last_to_end(index, ready.time, op.start, [&](const Op& other) {
+      return other.call < op.call && program_.engine_of(other) == program_.engine_of(op);
+    });
+    if (last.op == kNone) return;
+    ready = last;
+    op.cause = Cause::unseen;
+    op.after = last.op;
+  }
+
+  // Another thread's call that began later may get its work into the stream first. That work keeps its
+  // place in a replay through the spacing of the op that it overtook.
+  Time time_overtaken(Index index) const {
+    const Op& op = program_.ops[index];
+    Time time = 0;
+    for (Index i = index; i > index - std::min(index, kLookBack); --i) {
+      const Op& earlier = program_.ops[i - 1];
+      if (earlier.lane != op.lane) continue;
+      if (earlier.call <= op.call) break;
+      time += earlier.alone + kUsualSpacing;
+    }
+    return time;
   }
 
   // An op that was ready long before it began: its engine was full, or it followed another stream.

@@ -33,11 +33,14 @@ ProcessDiagnosis diagnose_process(Program program, const analysis::ProcessMemory
   const Time unprofiled = replay(program, costs);
   result.unprofiled = std::clamp<Time>(program.wall - (as_traced - unprofiled), 0, program.wall);
 
+  // A replay that is too slow must not pass its error off as a saving.
+  const Time baseline = std::min(unprofiled, result.unprofiled);
+
   result.steps = find_steps(program);
   const std::vector<GapGroup> gaps = find_gaps(program, result.steps);
   model::run_in_parallel(2, [&](size_t task) {
     if (task == 0) {
-      Ranking ranking = rank_findings({program, costs, result.steps, gaps, memory}, unprofiled);
+      Ranking ranking = rank_findings({program, costs, result.steps, gaps, memory}, baseline);
       result.findings = std::move(ranking.findings);
       result.combined_saving = ranking.combined_saving;
     } else {

@@ -2,76 +2,121 @@
 
 #include <algorithm>
 #include <cmath>
-#include <queue>
+#include <utility>
 
 namespace warpsight::diagnosis {
 namespace {
 
 // The driver queues about a thousand launches, so work cannot fill holes that lie further back.
 constexpr size_t kMostSteps = 4096;
-constexpr float kNoRoom = 0.005F;
+constexpr float kNoRoom = 0.005F, kLargestGuest = 0.5F;
+constexpr Time kLastWave = 20 * kUs;
 
 Time rounded(double time) { return static_cast<Time>(std::rint(time)); }
 
-// A clock that runs slower while the engine is overbooked.
-class SharedClock {
+// The work that runs on one engine, and the time that each piece loses while the engine is overbooked.
+class Crowd {
  public:
-  explicit SharedClock(std::vector<Op>& ops) : ops_(&ops) {}
+  explicit Crowd(std::vector<Op>& ops) : ops_(&ops) {}
 
   void begin(Index index, Time start) {
     finish_until(start);
     advance_to(start);
-    const Op& op = (*ops_)[index];
-    running_.push({op.end, index, lost_, start});
-    demand_ += op.fill;
+    Op& op = (*ops_)[index];
+    if (is_guest(op, start)) {
+      op.flags |= Op::kGuest;
+      op.alone = op.end - start;
+      return;
+    }
+    welcome_earlier_guests(op);
+    if (running_.size() == kMostRunning) finish(running_.begin());
+    running_.push_back({start, op.end, index, op.fill});
   }
 
   void finish_until(Time time) {
-    for (; !running_.empty() && running_.top().end <= time; running_.pop()) {
-      const Running& first = running_.top();
-      advance_to(first.end);
-      Op& op = (*ops_)[first.op];
-      op.alone = std::max<Time>(op.end - first.start - rounded(lost_ - first.lost_before), 0);
-      demand_ = running_.size() == 1 ? 0 : demand_ - op.fill;
+    while (!running_.empty()) {
+      const auto first = std::min_element(running_.begin(), running_.end(),
+                                          [](const Running& a, const Running& b) { return a.end < b.end; });
+      if (first->end > time) return;
+      advance_to(first->end);
+      finish(first);
     }
   }
 
  private:
-  struct Running {
-    Time end;
-    Index op;
-    double lost_before;
-    Time start;
+  // No GPU runs more kernels at once.
+  static constexpr size_t kMostRunning = 128;
 
-    bool operator<(const Running& other) const { return end > other.end; }
+  struct Running {
+    Time start, end;
+    Index op;
+    float fill;
+    double lost = 0;
   };
 
+  // Blocks of two kernels may share a multiprocessor. That shows if a small one runs for long, and not just
+  // beside the last wave, where there should be no room.
+  bool is_guest(const Op& op, Time start) const {
+    if (op.fill > kLargestGuest) return false;
+    const Time until = start + std::min((op.end - start) / 2, kLastWave);
+    float taken = 0;
+    for (const Running& one : running_) taken += one.end > until ? one.fill : 0;
+    return 1 - taken < kNoRoom;
+  }
+
+  // A replay places work in the order of the calls. It would keep a small kernel out that, as recorded, got
+  // in ahead of a large one and went on beside it.
+  void welcome_earlier_guests(const Op& large) {
+    if (large.fill <= kLargestGuest) return;
+    for (size_t i = running_.size(); i-- > 0;) {
+      const Running& one = running_[i];
+      Op& small = (*ops_)[one.op];
+      if (one.fill > kLargestGuest || one.fill + large.fill <= 1 || small.call <= large.call) continue;
+      small.flags |= Op::kGuest;
+      finish(running_.begin() + static_cast<long>(i));
+    }
+  }
+
+  void finish(std::vector<Running>::iterator one) {
+    (*ops_)[one->op].alone = std::max<Time>(one->end - one->start - rounded(one->lost), 0);
+    running_.erase(one);
+  }
+
+  // The last to start has what the others leave, as in a replay. If they leave nothing and it runs all the
+  // same, they all share.
   void advance_to(Time time) {
     if (time <= now_) return;
-    if (demand_ > 1) lost_ += static_cast<double>(time - now_) * (1 - 1 / demand_);
-    now_ = time;
+    const auto length = static_cast<double>(time - std::exchange(now_, time));
+    if (running_.size() < 2) return;
+    double demand = 0;
+    for (const Running& one : running_) demand += one.fill;
+    if (demand <= 1) return;
+    if (Running& last = running_.back(); demand - last.fill < 1 - kNoRoom) {
+      last.lost += length * (demand - 1) / last.fill;
+    } else {
+      for (Running& one : running_) one.lost += length * (1 - 1 / demand);
+    }
   }
 
   std::vector<Op>* ops_;
-  std::priority_queue<Running> running_;
+  std::vector<Running> running_;  // by start
   Time now_ = 0;
-  double demand_ = 0, lost_ = 0;
 };
 
 }  // namespace
 
 void find_times_alone(Program& program) {
-  std::vector<SharedClock> clocks(program.devices.size() * kEngines, SharedClock(program.ops));
+  std::vector<Crowd> crowds(program.devices.size() * kEngines, Crowd(program.ops));
   std::vector<Time> lane_ends(program.lanes.size());
   for (Index i = 0; i < program.ops.size(); ++i) {
     const Op& op = program.ops[i];
     // Within a stream, as in a graph's branches, only what sticks out past the earlier work counts.
     Time& lane_end = lane_ends[op.lane];
     if (op.end <= lane_end) continue;
-    clocks[program.engine_of(op)].begin(i, std::max(op.start, lane_end));
+    crowds[program.engine_of(op)].begin(i, std::max(op.start, lane_end));
     lane_end = op.end;
   }
-  for (SharedClock& clock : clocks) clock.finish_until(program.wall);
+  for (Crowd& crowd : crowds) crowd.finish_until(program.wall);
 }
 
 size_t EngineLoad::split_at(Time time) {

@@ -103,6 +103,9 @@ struct Op {
   static constexpr std::uint8_t kInGraph = 4;
   static constexpr std::uint8_t kOrphan = 8;      // its call is missing, and `call` only stands near it
   static constexpr std::uint8_t kUnordered = 16;  // it ran before other streams' work that it should follow
+  // Its spacing holds work that got ahead of it: another thread's, or some that the recording lacks.
+  static constexpr std::uint8_t kOvertaken = 32, kStalled = 64;
+  static constexpr std::uint8_t kGuest = 128;  // a small kernel that ran beside work which fills the engine
 
   Time start = 0, end = 0;           // as recorded
   Time alone = 0;                    // what it takes with its engine to itself
@@ -180,6 +183,8 @@ struct Missing {
   u64 calls = 0;  // ops that have none
   u64 ops = 0;    // launches and copies that have none
   u64 invalid_timestamps = 0, lost_rows = 0;
+  u64 records = 0;  // those two, and the dropped ones
+  Time skew = 0;    // how far the GPU's clock was seen to be from the host's
 };
 
 struct Program {

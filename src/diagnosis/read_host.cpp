@@ -35,7 +35,11 @@ class CallReader {
 
     Call call = blank_named(batch[&Row::name][i]);
     call.start = reading_.time_of(start);
-    call.end = reading_.time_of(end);
+    call.end = reading_.time_of(std::min(end, reading_.work_window.to));
+    // The work that it went on to wait for is not read.
+    if (end > reading_.work_window.to) call.flags |= Call::kNoEffect;
+    if (const u64 asleep = batch[&Row::asleep_ns][i]; asleep != kAbsent)
+      state.asleep = state.asleep.value_or(0) + asleep;
     if (call.action == Action::ask && call.end - call.start < kLongestQuestion) {
       if (state.last != kNone && call.start >= program_.calls[state.last].end)
         state.asking += call.end - call.start;
@@ -57,8 +61,8 @@ class CallReader {
       call.tracing = static_cast<std::uint32_t>(std::min<u64>({spent, static_cast<u64>(call.gap), kSecond}));
     // An answer takes next to no time unless it is traced.
     call.tracing += static_cast<std::uint32_t>(std::min(std::exchange(state.asking, 0) / 2, 1000 * kMs));
-    if (const u64 asleep = batch[&Row::asleep_ns][i]; asleep != kAbsent)
-      call.flags |= asleep >= static_cast<u64>(call.gap) / 2 ? Call::kSlept : Call::kComputed;
+    if (const auto asleep = std::exchange(state.asleep, std::nullopt))
+      call.flags |= *asleep >= static_cast<u64>(call.gap) / 2 ? Call::kSlept : Call::kComputed;
     const u64 result = batch[&Row::result][i];
     const bool failed = result != 0 && result != kAbsent;
     if (call.action == Action::end_capture) state.capturing = false;
@@ -75,6 +79,7 @@ class CallReader {
   struct State {
     Index last = kNone;
     Time asking = 0;
+    std::optional<u64> asleep;  // since `last`
     bool capturing = false;
   };
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 
 namespace warpsight::diagnosis {
 namespace {
@@ -11,7 +12,8 @@ namespace {
 using schema::kAbsent;
 
 // Work without a call goes with the last call before it that keeps its stream in order.
-void adopt_orphans(Program& program) {
+void adopt_orphans(Program& program, bool begins_midway) {
+  std::vector<u64> leading(program.lanes.size());
   std::vector<Index> next_call(program.lanes.size(), kNone);
   auto latest = static_cast<Index>(program.calls.size() - 1);
   for (auto op = program.ops.rbegin(); op != program.ops.rend(); ++op) {
@@ -19,10 +21,15 @@ void adopt_orphans(Program& program) {
     if (op->call == kNone) {
       op->call = std::min(latest, next_call[op->lane]);
       op->flags |= Op::kOrphan;
-      ++program.missing.calls;
+      ++leading[op->lane];
+    } else {
+      program.missing.calls += std::exchange(leading[op->lane], 0);
     }
     next_call[op->lane] = op->call;
   }
+  // Work that was already queued when the user's window began has not lost its call.
+  if (!begins_midway)
+    program.missing.calls = std::accumulate(leading.begin(), leading.end(), program.missing.calls);
 }
 
 // Each pass over the ops costs a trip to memory, so those that are seldom needed are skipped.
@@ -41,7 +48,7 @@ void join_work(Reading& reading) {
     const Time end = reading.time_of(reading.window.to);
     std::erase_if(program.ops, [&](const Op& op) { return op.call == kNone && op.start >= end; });
   }
-  if (has_orphans) adopt_orphans(program);
+  if (has_orphans) adopt_orphans(program, reading.filter.window.from > 0 || reading.filter.range);
   for (auto i = static_cast<Index>(program.ops.size()); i-- > 0;) {
     Op& op = program.ops[i];
     Call& call = program.calls[op.call];
@@ -55,28 +62,6 @@ void join_work(Reading& reading) {
   for (Op& op : program.ops) {
     const Op& first = program.ops[program.calls[op.call].first_op];
     if (op.has(Op::kInGraph) && first.has(Op::kInGraph)) op.lane = first.lane;
-  }
-}
-
-// Where work is missing the GPU only seems idle, up to the next wait for all of it. Where a call is missing,
-// the host only seems to compute.
-void mark_doubts(Program& program) {
-  bool unseen_work = false, unseen_call = false;
-  for (Call& call : program.calls) {
-    const bool launches = call.action == Action::launch || call.action == Action::launch_graph;
-    // Copies of nothing, and those from host to host, have no record.
-    const bool lost_copy =
-        call.action == Action::copy && call.end - call.start > 2 * kSkew &&
-        (program.source->defects.dropped_records > 0 || !program.source->process.traced("copy"));
-    if ((launches || lost_copy) && !call.has(Call::kNoEffect) && program.op_of(call) == nullptr) {
-      unseen_work = true;
-      ++program.missing.ops;
-    }
-    if (unseen_work || unseen_call) call.flags |= Call::kDoubtful;
-    if (call.is_explicit_wait()) unseen_work = false;
-    unseen_call = false;
-    for (Index op = call.first_op; op != kNone; op = program.ops[op].next)
-      unseen_call |= program.ops[op].has(Op::kOrphan);
   }
 }
 
@@ -253,13 +238,15 @@ Program read_program(const model::Source& source, const analysis::Filter& filter
   read_samples(reading, sites);
   read_pauses(reading);
   sites.place_the_rest();
-  mark_doubts(program);
-  mark_uncaptured_gaps(reading);
-  apply_work_filter(reading);
-
   program.contexts = reading.contexts.size();
   program.missing.invalid_timestamps = reading.invalid_timestamps;
   program.missing.lost_rows = reading.lost_rows;
+  program.missing.records = reading.invalid_timestamps + reading.lost_rows + source.defects.dropped_records;
+  align_clocks(program);
+  mark_doubts(reading);
+  mark_uncaptured_gaps(reading);
+  apply_work_filter(reading);
+
   return program;
 }
 

@@ -87,7 +87,7 @@ struct Reading {
   Index device_of(u64 id);
   u64 count_rows(const std::vector<model::Wanted>& tables) const;
 
-  // Visits the rows that start in `within`, in order of time.
+  // Visits the rows that start in `within`, in order of time, and those that have no place in time.
   template <class Visit>
   void for_each_row(std::vector<model::Wanted> tables, model::TimeWindow within, const Visit& visit) {
     if (progress != nullptr) progress->total += count_rows(tables);
@@ -95,7 +95,7 @@ struct Reading {
     while (!timeline.done()) {
       const model::Slice slice = timeline.next();
       for (size_t i = slice.begin; i < slice.end; ++i) {
-        if (within.contains(slice.times[i])) visit(*slice.batch, i);
+        if (within.contains(slice.times[i]) || !model::is_time(slice.times[i])) visit(*slice.batch, i);
       }
     }
     lost_rows += timeline.lost_rows();
@@ -111,6 +111,11 @@ void read_ranges(Reading& reading);
 void read_targets(Reading& reading);
 void read_samples(Reading& reading, SiteTable& sites);
 void read_pauses(Reading& reading);
+
+// Moves the GPU's work if its clock is evidently off.
+void align_clocks(Program& program);
+// Sets Call::kDoubtful where records are missing.
+void mark_doubts(Reading& reading);
 
 // What the process did in the filter's window, with no dependencies yet.
 Program read_program(const model::Source& source, const analysis::Filter& filter, u64 origin,

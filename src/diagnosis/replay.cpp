@@ -163,13 +163,14 @@ class Replay {
     work -= std::min(work, plan.less_work);
     const Time latency =
         plan.staged ? static_cast<Time>(op.latency) : std::min(static_cast<Time>(op.latency), kPinnedLatency);
-    const Time spacing = plan.in_graph ? std::min(costs_.graph_spacing, static_cast<Time>(op.spacing))
-                         : plan.staged ? static_cast<Time>(op.spacing)
-                                       : std::min(static_cast<Time>(op.spacing), kPinnedLatency);
+    auto spacing = static_cast<Time>(op.spacing);
+    if ((plan.in_graph || !plan.staged) && !op.has(Op::kOvertaken | Op::kStalled))
+      spacing = std::min(spacing, plan.in_graph ? costs_.graph_spacing : kPinnedLatency);
 
     Time ready =
         op.has(Op::kUnordered) ? order_.in_stream(op.lane).time : order_.ready(op.lane, plan.barrier).time;
-    if (op.cause == Cause::unseen) ready = std::max(ready, end_of(op.after));
+    if (op.cause == Cause::unseen || (op.has(Op::kStalled) && op.after != kNone))
+      ready = std::max(ready, end_of(op.after));
     Pipeline& pipeline = pipelines_[op.lane];
     if (plan.pipelined > 0) {
       work = static_cast<Time>(static_cast<double>(work) * plan.pipelined);
@@ -181,9 +182,10 @@ class Replay {
 
     const Time earliest = std::max(issued + latency, ready + spacing);
     // One stream alone never competes for an engine.
-    const auto [start, end] = program_.lanes.size() == 1 ? EngineLoad::Span{earliest, earliest + work}
-                                                         : engines_[program_.engine_of(op)].place(
-                                                               earliest, work, plan.spread ? 1 : op.fill);
+    const bool has_room = program_.lanes.size() == 1 || (op.has(Op::kGuest) && !plan.spread);
+    const auto [start, end] =
+        has_room ? EngineLoad::Span{earliest, earliest + work}
+                 : engines_[program_.engine_of(op)].place(earliest, work, plan.spread ? 1 : op.fill);
     if (pipeline.open) pipeline.stages[static_cast<size_t>(op.engine)] = {start, end};
     order_.finish(op.lane, {end, index}, plan.barrier);
     recent_[index % kRecentOps] = {end, index};

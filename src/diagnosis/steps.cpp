@@ -88,9 +88,10 @@ std::vector<Time> starts_from_pattern(const Program& program) {
   const Recurrence* anchor = nullptr;
   for (const Recurrence& beat : beats) {
     if (2 * beat.covered < position || 2 * (beat.in_rhythm + 2) <= beat.count) continue;
-    if (anchor == nullptr || beat.count < anchor->count) anchor = &beat;
+    // Waits come last, and one that is as rare marks the end of a step best.
+    if (anchor == nullptr || beat.count <= anchor->count) anchor = &beat;
   }
-  if (anchor == nullptr) return {};
+  if (anchor == nullptr || position == 0) return {};
   // The anchor may be a step's last call, so each step is taken to begin after one.
   std::vector<Time> starts;
   std::vector<Time> before_first;

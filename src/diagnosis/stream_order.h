@@ -54,26 +54,28 @@ class StreamOrder {
   // For a call that records an event or makes a stream wait for one.
   void apply(const Call& call, bool barrier = true) {
     if (call.target == kNone || call.has(Call::kNoEffect)) return;
-    if (call.action == Action::record_event) {
-      const EventUse& use = program_.event_uses[call.target];
-      events_[use.event] = ready(use.lane, barrier);
-      if (barrier) hold_back_others(program_.lanes[use.lane], events_[use.event]);
-    } else if (call.action == Action::order_stream) {
-      const EventUse& use = program_.event_uses[call.target];
-      lanes_[use.lane].awaited.raise_to(events_[use.event]);
-    }
+    if (call.action != Action::record_event && call.action != Action::order_stream) return;
+    const EventUse& use = program_.event_uses[call.target];
+    LaneState& lane = lanes_[use.lane];
+    if (call.action == Action::order_stream) lane.awaited.raise_to(events_[use.event]);
+    lane.passed.raise_to(ready(use.lane, barrier));
+    if (call.action == Action::record_event) events_[use.event] = lane.passed;
+    if (barrier) hold_back_others(program_.lanes[use.lane], lane.passed);
   }
 
   // For a wait on a device, a lane or an event.
   Mark awaited_by(Wait wait, Index target) const {
     if (wait == Wait::device) return devices_[target];
     if (wait == Wait::event) return events_[target];
-    return ready(target, program_.lanes[target].kind == schema::StreamKind::legacy_default);
+    Mark mark = ready(target, program_.lanes[target].kind == schema::StreamKind::legacy_default);
+    mark.raise_to(lanes_[target].passed);
+    return mark;
   }
 
  private:
   struct LaneState {
     Mark tail, awaited;
+    Mark passed;  // when its last event was recorded or waited for
   };
   struct Context {
     Mark legacy, blocking;

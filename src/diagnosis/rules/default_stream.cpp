@@ -25,7 +25,8 @@ Suspects find_default_stream(const Case& run) {
   for (Index index = 0; index < program.calls.size(); ++index) {
     const Call& call = program.calls[index];
     const Op* op = program.op_of(call);
-    const bool records = call.action == Action::record_event && call.target != kNone;
+    const bool records =
+        (call.action == Action::record_event || call.action == Action::order_stream) && call.target != kNone;
     const Index lane = op != nullptr ? op->lane : records ? program.event_uses[call.target].lane : kNone;
     // A copy that fetches the streams' results needs its barrier.
     const bool fetches = op != nullptr && op->engine == Engine::to_host;

@@ -20,6 +20,15 @@ bool is_collective(std::string_view name) {
   return has("nccl") || has("mccl") || has("rccl") || has("nvshmem") || has("cross_device_reduce");
 }
 
+// More blocks do not make pages arrive sooner.
+bool waits_for_pages(const Case& run, const std::string& kernel, Time took) {
+  if (run.memory == nullptr) return false;
+  u64 lost = 0;
+  for (const analysis::Remedy& remedy : run.memory->remedies)
+    lost += remedy.kernel == kernel ? remedy.lost_ns : 0;
+  return 5 * static_cast<Time>(lost) > took;
+}
+
 }  // namespace
 
 Suspects find_small_grid(const Case& run) {
@@ -42,6 +51,7 @@ Suspects find_small_grid(const Case& run) {
   }
   Suspects suspects;
   for (auto& [name, launches] : by_kernel) {
+    if (waits_for_pages(run, program.op_names[name], launches.took)) continue;
     Finding words{
         .title = "Too few blocks to fill the GPU",
         .evidence =
