@@ -1,0 +1,64 @@
+// Other tools' recordings of real programs.
+
+#include "support/real_traces.h"
+
+#include "command.h"
+
+namespace warpsight::testing {
+namespace {
+
+using ::testing::Contains;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class RealDiagnosis : public WithRealTraces {
+ protected:
+  json of(const std::string& file, Words words = {}) const {
+    return diagnose_file(folder_ + "/" + file, std::move(words));
+  }
+};
+
+TEST_F(RealDiagnosis, EveryFileAddsUpAndReplaysAsRecorded) {
+  for (const auto& expected : expectations()) {
+    SCOPED_TRACE(expected.at("file"));
+    const json result = of(expected.at("file"), {"--all"});
+    u64 accounts = 0, path = 0;
+    for (const json& one : result["accounts"]) accounts += one["ns"].get<u64>();
+    for (const json& part : result["critical_path"]) path += part["ns"].get<u64>();
+    EXPECT_EQ(accounts, result["wall_ns"]);
+    EXPECT_EQ(path, result["processes"][0]["gpu_busy_ns"] == 0 ? json(0) : result["wall_ns"]);
+    for (const json& finding : result["findings"]) EXPECT_LE(finding["saving_ns"], result["unprofiled_ns"]);
+    EXPECT_THAT(result["doubts"].dump(), Not(HasSubstr("replay")));
+  }
+}
+
+TEST_F(RealDiagnosis, AKernelThatFaultsItsDataIn) {
+  const std::string file = "nsys/um_rtx4060_add.sqlite";
+  const json result = of(file, {"--all"});
+  EXPECT_THAT(rules_of(result), Not(Contains("um-thrashing")));
+  const json& finding = result.at("findings").at(0);
+  EXPECT_EQ(finding["rule"], "um-faults");
+  EXPECT_EQ(finding["kernel"], "add(int, float*, float*)");
+  EXPECT_THAT(finding["fix"], HasSubstr("cudaMemPrefetchAsync"));
+  // The kernel is on the critical path, so the run gains all that `memory` says the kernel would.
+  const json memory =
+      json::parse(run({{kWarpsight, "memory", folder_ + "/" + file, "--format", "json"}}).out);
+  EXPECT_NEAR(finding["saving_ns"], memory["remedies"][0]["estimated_saving_ns"], 10);
+}
+
+TEST_F(RealDiagnosis, APageThatBounces) {
+  EXPECT_THAT(rules_of(of("nsys/um_rtx3090_pingpong.sqlite", {"--all"})), Contains("um-thrashing"));
+}
+
+TEST_F(RealDiagnosis, TheTimeBeforeACaptureIsNotTheProgramsStartUp) {
+  const json result = of("nsys/2gpu_nccl_nvtx.sqlite");
+  EXPECT_GT(account(result, "computing"), result["wall_ns"].get<double>() / 2);
+}
+
+TEST_F(RealDiagnosis, ABusyGpuIsTheCriticalPathThoughAWatchdogPolls) {
+  const json result = of("kineto/hta_ns_resolution_ddp.json.gz");
+  EXPECT_GT(on_path(result, "kernel"), result["wall_ns"].get<double>() / 2);
+}
+
+}  // namespace
+}  // namespace warpsight::testing
