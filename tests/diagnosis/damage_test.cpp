@@ -150,6 +150,26 @@ INSTANTIATE_TEST_SUITE_P(Recording, Damaging,
                                            Damage{"SkewedClock", skew_clock}),
                          ::testing::PrintToStringParamName());
 
+// Times that look valid but are wrong, by up to days.
+TEST(WildTimes, KeepTheSums) {
+  EXPECT_TRUE(rc::check([] {
+    Trace trace = simulate((*any_loops()).unrolled());
+    Chooser chooser(trace);
+    const u64 error = pick(1, 1000) << pick(10, 38);
+    const auto spoil = [&](auto& rows) {
+      for (auto& row : rows) {
+        if (!chooser.takes(row.start)) continue;
+        if (chooser.count() % 3 == 0) row.start -= error;
+        if (chooser.count() % 3 == 1) row.start += error;
+        if (chooser.count() % 3 != 0) row.end += error;
+      }
+    };
+    trace.for_each_work(spoil);
+    if (pick(0, 1) == 1) spoil(trace.calls);
+    RC_ASSERT(Diagnosed(trace.bytes()).broken_promise() == "");
+  }));
+}
+
 TEST(Skew, EitherWayIsNoticedAndTakenOut) {
   const Trace trace =
       simulate({{Steps{compute(10 * kMs)} + loop(50, {launch(kMs), sync_device(), compute(kMs)})}});

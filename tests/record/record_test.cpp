@@ -50,6 +50,16 @@ TEST_F(Record, PrintsASummaryOnStderrAndNumbersItsRecordings) {
   EXPECT_EQ(kernels_in("warpsight-1") + kernels_in(""), "4\n5\n");
 }
 
+// Four stretches of host code, in each of which the GPU has nothing to do.
+TEST_F(Record, PrintsTheTopThreeFindings) {
+  std::string steps = "init launch:1";
+  for (const char* range : {"decode", "resize", "shuffle", "collate"})
+    steps += std::string(" push:") + range + " sleep:100 pop launch:1";
+  const Outcome outcome = shell("$record $app " + steps + " sync");
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("Top findings"), HasSubstr("3. The GPU waits for host code in"),
+                                 Not(HasSubstr("4. The GPU")), HasSubstr("warpsight diagnose warpsight-1")));
+}
+
 TEST_F(Record, LeavesArgumentsAndStdinToTheTarget) {
   const Outcome outcome =
       shell(R"($record -qo out sh -c 'cat; printf "<%s>" "$@"' sh -q --help '[a,b]' '' --)", "in");
