@@ -12,7 +12,7 @@ constexpr Time kUsualLatency = 2 * kUs, kUsualLatencyFromStart = 6 * kUs, kUsual
 constexpr Time kNotable = 20 * kUs;
 constexpr Time kLongestDelay = 200 * kUs;
 // Launches block once the driver's queue is full.
-constexpr Index kLeastFullQueue = 100;
+constexpr Index kLeastFullQueue = 100, kLongestQueue = 2048;
 constexpr Time kLeastHandOver = 50 * kUs;
 constexpr Index kCallsThatShowATurn = 3;
 // How many ops are searched for the reason of a delay.
@@ -252,9 +252,10 @@ class Linker {
   Time time_overtaken(Index index) const {
     const Op& op = program_.ops[index];
     Time time = 0;
-    for (Index i = index; i > index - std::min(index, kLookBack); --i) {
+    for (Index i = index, others = 0; i > index - std::min(index, kLongestQueue) && others < kLookBack; --i) {
       const Op& earlier = program_.ops[i - 1];
-      if (earlier.lane != op.lane) continue;
+      others = earlier.lane == op.lane ? 0 : others + 1;
+      if (others > 0) continue;
       if (earlier.call <= op.call) break;
       time += earlier.alone + kUsualSpacing;
     }

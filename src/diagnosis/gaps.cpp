@@ -9,6 +9,7 @@ namespace {
 constexpr Time kLeastGap = 60 * kUs;
 // A program that sleeps this long at a time is not trying to keep the GPU busy.
 constexpr Time kLongSleep = 25 * kMs;
+constexpr u64 kLeastRequests = 8;
 
 const Range* range_around(const Thread& thread, Time from, Time to) {
   const std::vector<Range>& ranges = thread.ranges;
@@ -47,8 +48,9 @@ bool awaits_input(const Program& program, const GapGroup& group, bool batch_job)
   const bool irregular =
       group.lengths.count() < 3 || group.lengths.quantile(0.85) > 2 * group.lengths.quantile(0.15);
   const bool slept = 2 * group.slept > total;
-  // Where sleep was not recorded, only gaps that no loop would have count.
-  return slept ? irregular || usual >= kLongSleep : (irregular && usual >= kMs) || usual >= 10 * kLongSleep;
+  // Where sleep was not recorded, only many gaps that no loop would have count.
+  if (slept) return irregular || usual >= kLongSleep;
+  return group.lengths.count() >= kLeastRequests && ((irregular && usual >= kMs) || usual >= 10 * kLongSleep);
 }
 
 }  // namespace

@@ -55,6 +55,11 @@ TEST_F(RealDiagnosis, TheTimeBeforeACaptureIsNotTheProgramsStartUp) {
   EXPECT_GT(account(result, "computing"), result["wall_ns"].get<double>() / 2);
 }
 
+TEST_F(RealDiagnosis, ABatchJobsFewLongGapsAreNoWaitForRequests) {
+  for (const char* file : {"nsys/a100_saxpy_mpi.sqlite", "nsys/um_t4_clue_mixed.sqlite"})
+    EXPECT_EQ(account(of(file), "awaiting_input"), 0) << file;
+}
+
 TEST_F(RealDiagnosis, ABusyGpuIsTheCriticalPathThoughAWatchdogPolls) {
   const json result = of("kineto/hta_ns_resolution_ddp.json.gz");
   EXPECT_GT(on_path(result, "kernel"), result["wall_ns"].get<double>() / 2);
