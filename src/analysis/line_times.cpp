@@ -61,9 +61,7 @@ std::pair<u64, u64> identify(const Work& work, Row row) {
 class Attribution final : public Visitor {
  public:
   explicit Attribution(const model::Process& process)
-      : process_(process),
-        // PyTorch's profiler does not sample: a call without a stack is on a thread that runs no Python.
-        is_sampled_(process.text(schema::property::kImportedFrom) != "kineto") {}
+      : process_(process), is_sampled_(stacks_are_sampled(process)) {}
 
   void on_work(const Work& work, Row row) override {
     if (work.warm_up) return on_work_left_out(work, row);

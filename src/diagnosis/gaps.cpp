@@ -28,8 +28,16 @@ bool mentions(std::string text, const std::array<std::string_view, N>& words) {
                      [&](auto word) { return text.find(word) != std::string::npos; });
 }
 
-// A program that trains, or is one rank of many, has no requests to wait for.
-bool is_batch_job(const model::Process& process) {
+// A program that trains or uses MPI has no requests to wait for.
+bool is_batch_job(const Program& program) {
+  constexpr auto kRanges =
+      std::to_array<std::string_view>({"mpi_", "optimizer.step", "backward", "dataloader"});
+  constexpr auto kKernels = std::to_array<std::string_view>({"_backward_", "wgrad"});
+  const auto any_mentions = [](const std::vector<std::string>& names, const auto& words) {
+    return std::any_of(names.begin(), names.end(), [&](const auto& name) { return mentions(name, words); });
+  };
+  if (any_mentions(program.range_names, kRanges) || any_mentions(program.op_names, kKernels)) return true;
+  const model::Process& process = program.source->process;
   for (const auto& [id, name] : process.thread_names) {
     if (name.starts_with("pt_autograd")) return true;
   }
@@ -43,7 +51,7 @@ bool awaits_input(const Program& program, const GapGroup& group, bool batch_job)
   constexpr auto kServing = std::to_array<std::string_view>({"request", "idle", "listen", "accept", "poll"});
   const Time total = group.lengths.total();
   if (2 * group.computed > total || batch_job) return false;
-  if (group.own_range) return mentions(program.range_names[group.range], kServing);
+  if (group.own_range) return mentions(program.range_names[group.range()], kServing);
   const Time usual = group.lengths.quantile(0.5);
   const bool irregular =
       group.lengths.count() < 3 || group.lengths.quantile(0.85) > 2 * group.lengths.quantile(0.15);
@@ -69,7 +77,7 @@ std::vector<GapGroup> find_gaps(Program& program, const Steps& steps) {
     const Range* range = range_around(thread, from, call.start);
     const bool own_range = range != nullptr && range->start >= from && range->end <= call.start;
     GapGroup& group = groups[{own_range, own_range ? range->name : call.site}];
-    if (range != nullptr) group.range = range->name;
+    group.ranges.add(range != nullptr ? range->name : kNone, call.gap);
     group.own_range = own_range;
     group.calls.push_back(index);
     group.lengths.add(call.gap);
@@ -83,7 +91,7 @@ std::vector<GapGroup> find_gaps(Program& program, const Steps& steps) {
     }
   }
 
-  const bool batch_job = is_batch_job(program.source->process);
+  const bool batch_job = is_batch_job(program);
   std::vector<GapGroup> all;
   for (auto& [key, group] : groups) {
     group.awaits_input = awaits_input(program, group, batch_job);

@@ -38,7 +38,7 @@ class SiteMap {
   Index* last_ = nullptr;
 };
 
-// Visits each call with its likeness, and that mixed with the likeness of the two before it.
+// Visits each call with its likeness, and that mixed with its rough size and with the two calls before it.
 template <class Visit>
 void for_each_call(Program& program, const Visit& visit) {
   constexpr u64 kMix = 0x9e3779b97f4a7c15;
@@ -46,8 +46,10 @@ void for_each_call(Program& program, const Visit& visit) {
   for (Call& call : program.calls) {
     const u64 likeness = likeness_of(program, call);
     auto& [last, second_last] = before[call.thread];
-    visit(call, likeness, (second_last * kMix + last) * kMix + likeness);
-    second_last = std::exchange(last, likeness);
+    const Op* op = program.op_of(call);
+    const u64 sized = likeness * kMix + (op != nullptr && op->computes() ? std::bit_width(op->size) : 0);
+    visit(call, likeness, (second_last * kMix + last) * kMix + sized);
+    second_last = std::exchange(last, sized);
   }
 }
 
@@ -75,14 +77,15 @@ void SiteTable::place_the_rest() {
     if (by_likeness[likeness] == 0) by_likeness[likeness] = call.site;
     if (by_surroundings[surroundings] == 0) by_surroundings[surroundings] = call.site;
   });
-  const bool has_stacks = program_.sites.size() > 1;
+  const bool has_samples =
+      program_.sites.size() > 1 && analysis::stacks_are_sampled(program_.source->process);
   for_each_call(program_, [&](Call& call, u64 likeness, u64 surroundings) {
-    if (has_stacks) {
+    if (has_samples) {
       // The latest sample counts, since a program moves on from one loop to the next.
       if (call.site != 0) by_likeness[likeness] = by_surroundings[surroundings] = call.site;
       call.site = by_surroundings[surroundings] != 0 ? by_surroundings[surroundings] : by_likeness[likeness];
-      if (call.site != 0) return;
     }
+    if (call.site != 0) return;
     const Op* op = program_.op_of(call);
     Index& site = unplaced[call.name | (op == nullptr ? 0 : u64{op->name} + 1) << 16];
     if (site == 0) {

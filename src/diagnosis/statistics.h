@@ -50,7 +50,6 @@ class Vote {
     total_ += weight;
   }
   Time total() const { return total_; }
-  size_t size() const { return weights_.size(); }
   Time weight_of(Index index) const { return weights_.contains(index) ? weights_.at(index) : 0; }
   // kNone if there was no vote.
   Index winner() const {

@@ -97,6 +97,14 @@ std::string say_healthy(const ProcessDiagnosis& process) {
   return "No finding: no fix that warpsight knows would save 2% of the run.";
 }
 
+std::string say_what_is_left(const ProcessDiagnosis& process) {
+  using diagnosis::Account;
+  const diagnosis::Time computing = process.accounts[Account::computing] + process.accounts[Account::both];
+  if (2 * computing >= process.unprofiled) return "What is left to gain is inside them.";
+  return fmt::format("Kernels take only {} of the run; the accounts below have the rest.",
+                     format_fraction(share_of_wall(computing, process)));
+}
+
 Section healthy_section(const ProcessDiagnosis& process, const std::string& subject) {
   constexpr size_t kKernelsShown = 3;
   Section section{
@@ -111,10 +119,9 @@ Section healthy_section(const ProcessDiagnosis& process, const std::string& subj
   }
   if (!section.rows.empty()) {
     section.notes.push_back(
-        fmt::format("What is left to gain is inside them. `warpsight stats {0} --by line` shows where they "
-                    "are launched, and "
+        fmt::format("{1} `warpsight stats {0} --by line` shows where they are launched, and "
                     "`warpsight stats {0} --events --kernel NAME` their shapes and resources.",
-                    subject));
+                    subject, say_what_is_left(process)));
   }
   return section;
 }

@@ -59,6 +59,11 @@ Section accounts_section(const ProcessDiagnosis& process) {
                             time, share_of_wall(process.accounts.times[i], process),
                             known_if(time > 0, phrase)});
   }
+  if (50 * process.accounts[Account::awaiting_input] > process.wall) {
+    section.notes.push_back(
+        "Long or uneven pauses were taken for waits for requests. If this is no server, put an NVTX range "
+        "around them, and they are judged as host code.");
+  }
   return section;
 }
 

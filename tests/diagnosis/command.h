@@ -35,6 +35,14 @@ inline json diagnose(const Script& script, Words words = {}) {
   return diagnose(simulate(script), std::move(words));
 }
 
+inline std::string printed(const Script& script, Words words = {}) {
+  const Scratch scratch;
+  words.push_back(scratch.write("a.wst", simulate(script).bytes()));
+  const Outcome outcome = run_diagnose(words);
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
+  return outcome.out;
+}
+
 inline Words rules_of(const json& result) {
   Words rules;
   for (const json& finding : result.at("findings")) rules.push_back(finding.at("rule"));

@@ -22,14 +22,6 @@ Script two_phases() {
   return {{Steps{push("waits")} + kWaits + Steps{pop(), push("grids")} + kThin + Steps{pop()}}};
 }
 
-std::string printed(const Script& script, Words words = {}) {
-  const Scratch scratch;
-  words.push_back(scratch.write("a.wst", simulate(script).bytes()));
-  const Outcome outcome = run_diagnose(words);
-  EXPECT_EQ(outcome.status, 0) << outcome.err;
-  return outcome.out;
-}
-
 TEST(Json, HasTheKeysOfTheContractWithTheLargestSavingFirst) {
   const json result = diagnose(two_phases());
   EXPECT_EQ(result.at("schema"), 1);

@@ -46,6 +46,18 @@ TEST_F(RealDiagnosis, AKernelThatFaultsItsDataIn) {
   EXPECT_NEAR(finding["saving_ns"], memory["remedies"][0]["estimated_saving_ns"], 10);
 }
 
+TEST_F(RealDiagnosis, ASmallTransformerIsLaunchBound) {
+  EXPECT_EQ(rules_of(of("kineto/tracelens_h100_bert.json.gz")).at(0), "launch-bound");
+}
+
+TEST_F(RealDiagnosis, LaunchesThatLoadKernelsAreNotWonByAGraph) {
+  EXPECT_THAT(rules_of(of("kineto/hta_alexnet_critical_path.json.gz")), Not(Contains("launch-bound")));
+}
+
+TEST_F(RealDiagnosis, AWaitMayGuardManagedMemory) {
+  EXPECT_THAT(of("nsys/um_rtx3090_pingpong.sqlite")["findings"][0]["assumes"], HasSubstr("managed memory"));
+}
+
 TEST_F(RealDiagnosis, APageThatBounces) {
   EXPECT_THAT(rules_of(of("nsys/um_rtx3090_pingpong.sqlite", {"--all"})), Contains("um-thrashing"));
 }

@@ -65,7 +65,11 @@ Suspects find_blocking_sync(const Case& run) {
   });
   Suspects suspects;
   for (auto& [site, waits] : by_site) {
-    if (waits.count >= kLeastRepeats) suspects.push_back(waits.accuse(program, describe(program, waits)));
+    if (waits.count < kLeastRepeats) continue;
+    Finding words = describe(program, waits);
+    if (run.memory != nullptr)
+      words.assumes += " Nor does it go on to touch managed memory that kernels use.";
+    suspects.push_back(waits.accuse(program, std::move(words)));
   }
   return suspects;
 }

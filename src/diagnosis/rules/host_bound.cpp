@@ -28,9 +28,9 @@ Finding describe(const Program& program, const GapGroup& group, const Occurrence
   const Index sampled = group.sampled_sites.winner();
   const Site& site = sampled != kNone ? program.sites[sampled] : gaps.site(program);
   return {
-      .title = group.range == kNone
+      .title = group.range() == kNone
                    ? "The GPU waits for host code"
-                   : fmt::format("The GPU waits for host code in \"{}\"", program.range_names[group.range]),
+                   : fmt::format("The GPU waits for host code in \"{}\"", program.range_names[group.range()]),
       .evidence = fmt::format("The host {} {}, for {} in all, with no call to the GPU.{}",
                               slept      ? "slept"
                               : computed ? "computed"

@@ -1,5 +1,7 @@
 // Runs of kernels that the GPU finishes faster than the host launches them.
 
+#include <utility>
+
 #include "diagnosis/rules.h"
 
 namespace warpsight::diagnosis {
@@ -8,23 +10,40 @@ namespace {
 constexpr size_t kLeastRun = 4;
 // Longer gaps, and runs with longer ones on average, are host code in its own right.
 constexpr Time kLongestGap = 500 * kUs, kLongestMeanGap = 40 * kUs, kLongestMeanGapInFramework = 200 * kUs;
+// Of a call with no GPU work that only prepares launches.
+constexpr Time kLongestErrand = 20 * kUs;
+constexpr Time kLongestLaunch = kMs;
 // Without known steps, one graph is taken to hold this many.
 constexpr u64 kLargestGraph = 1000;
 // Capturing and instantiating a graph, for each node.
 constexpr Time kBuildNode = 8 * kUs;
 
 struct Run {
-  Index first = kNone, last = kNone;
+  Index first = kNone;
   u64 launches = 0, starved = 0;
   Time gaps = 0;
 };
+
+// A graph's kernels must be loaded too. Other tools do not report loading, so there only the length tells.
+bool loads_code(const Program& program, Index index) {
+  const Time own = program.calls[index].own;
+  if (own <= kLongestErrand) return false;
+  const auto pauses = program.pauses_of(index);
+  return own > kLongestLaunch || std::any_of(pauses.begin(), pauses.end(), [](const Pause& pause) {
+           return pause.kind != Pause::Kind::tracing;
+         });
+}
 
 bool fits_in_graph(const Program& program, const Call& call) {
   if (!call.is_evidence()) return false;
   if (call.action == Action::record_event || call.action == Action::order_stream) return true;
   const Op* op = program.op_of(call);
-  return op != nullptr && op->engine == Engine::compute && !op->has(Op::kInGraph) &&
-         op->kind != OpKind::graph;
+  // cuBLAS fills no bytes before most of its kernels, and libraries make events and use memory pools.
+  if (op == nullptr) {
+    return (call.action == Action::fill || call.action == Action::other) && call.first_op == kNone &&
+           call.previous != kNone && call.wait == Wait::none && call.own <= kLongestErrand;
+  }
+  return op->engine == Engine::compute && !op->has(Op::kInGraph) && op->kind != OpKind::graph;
 }
 
 // A thread that hands over to another, as to the autograd thread, goes on in the same run.
@@ -33,7 +52,7 @@ std::vector<Run> find_runs(const Case& run, std::vector<Index>& run_of) {
   std::vector<Run> runs;
   for (Index index = run.steps.first_call; index < program.calls.size(); ++index) {
     const Call& call = program.calls[index];
-    if (!fits_in_graph(program, call)) continue;
+    if (!fits_in_graph(program, call) || loads_code(program, index)) continue;
     const bool continues =
         run_of[call.previous] != kNone && call.gap <= kLongestGap && !call.has(Call::kAwaitedInput);
     run_of[index] = continues ? run_of[call.previous] : static_cast<Index>(runs.size());
@@ -67,7 +86,8 @@ Suspects find_launch_bound(const Case& run) {
 
   Occurrences launches;
   launches.fix.reserve(all + 1);
-  Time host = 0, gpu = 0;
+  Time host = 0, gpu = 0, spent = 0;
+  std::vector<bool> is_line(program.sites.size());
   for (Index index = run.steps.first_call; index < program.calls.size(); ++index) {
     if (run_of[index] == kNone || !is_starved(runs[run_of[index]])) continue;
     const Call& call = program.calls[index];
@@ -76,23 +96,24 @@ Suspects find_launch_bound(const Case& run) {
       launches.change(index, Edit::shorten_gap, -kBuildNode * static_cast<Time>(per_step));
     launches.change(index, starts ? Edit::start_graph : Edit::join_graph,
                     starts ? run.costs.graph_launch : 0);
+    spent += call.own + (starts ? 0 : call.gap);
     const Op* op = program.op_of(call);
     if (op == nullptr) continue;
-    const Time spent = call.own + (starts ? 0 : call.gap);
     launches.add(program, index, spent);
-    host += spent;
+    is_line[call.site] = program.sites[call.site].place.has_value();
+    host += std::exchange(spent, 0);
     gpu += op->alone;
   }
   const auto count = static_cast<Time>(launches.count);
+  const auto lines = std::count(is_line.begin(), is_line.end(), true);
   Finding words{
       .title = "The GPU waits for launches",
-      .evidence = fmt::format(
-          "{} took the host {} each without tracing, and the GPU {}.{}",
-          analysis::counted(launches.count, "launch", "launches"), duration(host / count),
-          duration(gpu / count),
-          launches.sites.size() > 1 && launches.site(program).place
-              ? fmt::format(" They come from {} lines; this one costs most.", launches.sites.size())
-              : ""),
+      .evidence = fmt::format("{} took the host {} each without tracing, and the GPU {}.{}",
+                              analysis::counted(launches.count, "launch", "launches"), duration(host / count),
+                              duration(gpu / count),
+                              lines > 1 && launches.site(program).place
+                                  ? fmt::format(" They come from {} lines; this one costs most.", lines)
+                                  : ""),
       .fix = worded(launches.site(program),
                     "Capture a step in a CUDA graph and launch that, or fuse the kernels.",
                     "Use torch.compile(mode=\"reduce-overhead\") or torch.cuda.graph, or a larger batch."),
