@@ -56,6 +56,7 @@ class Linker {
   void link(Index index) {
     Call& call = program_.calls[index];
     const Mark before = call.has(Call::kNoEffect) ? Mark() : choose_wait(index, call);
+    const Time idle = call.has(Call::kDoubtful) && call.wait == Wait::none ? keep_drained(call) : 0;
     order_.apply(call);
     Mark own_work;
     for (Index op = call.first_op; op != kNone; op = program_.ops[op].next) {
@@ -63,9 +64,11 @@ class Linker {
       if (!program_.ops[op].has(Op::kOrphan)) own_work.raise_to({program_.ops[op].end, op});
       last_lanes_[call.thread] = program_.ops[op].lane;
       ++issued_;
+      unseen_work_ |= program_.ops[op].has(Op::kStalled);
     }
     const Mark awaited = call.wait == Wait::own_work ? own_work : before;
-    call.own = call.end - std::max(call.start, awaited.time);
+    call.own = idle + call.end - std::max(call.start, awaited.time);
+    if (program_.missing.records > 0) doubt_around_delays(call);
     if (awaited.time <= call.start) return;
     call.awaited = awaited.op;
     // A copy that waits only for itself does not hold up the GPU's other work.
@@ -166,6 +169,32 @@ class Linker {
         return {};
     }
     return call.wait == Wait::none && notable ? wait_as_seen(index, call) : mark;
+  }
+
+  // Work that was lost together with its call shows only in the delay of other work, or of a wait. The waits
+  // on both sides have to stay, or other work would seem to fit into its place.
+  void doubt_around_delays(Call& call) {
+    unseen_work_ |= call.is_explicit_wait() && call.own > kLongestDelay;
+    if (unseen_work_) call.flags |= Call::kDoubtful;
+    if (unseen_work_ && last_wait_ != nullptr) last_wait_->flags |= Call::kDoubtful;
+    if (!call.is_explicit_wait()) return;
+    unseen_work_ = false;
+    last_wait_ = &call;
+  }
+
+  // The gap may hold a lost wait for lost work, so the part in which the GPU seemed idle must stay behind the
+  // work that had ended. That part is returned, and taken out of the gap.
+  Time keep_drained(Call& call) const {
+    const Index lane = last_lanes_[call.thread];
+    const bool needs_target = call.action == Action::record_event || call.action == Action::order_stream;
+    if (lane == kNone || needs_target) return 0;
+    const Index device = program_.lanes[lane].device;
+    const Time idle = std::min(call.gap, call.start - order_.awaited_by(Wait::device, device).time);
+    if (idle < 0) return 0;
+    call.wait = Wait::device;
+    call.target = device;
+    call.gap -= idle;
+    return idle;
   }
 
   // Frees wait for the device by their nature. For the rest, the trace has to show it.
@@ -293,6 +322,8 @@ class Linker {
   StreamOrder order_;
   std::vector<Index> last_lanes_;
   Index issued_ = 0;
+  bool unseen_work_ = false;
+  Call* last_wait_ = nullptr;
 };
 
 }  // namespace

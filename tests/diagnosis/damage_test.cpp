@@ -170,6 +170,23 @@ TEST(WildTimes, KeepTheSums) {
   }));
 }
 
+// Without the waits, other work would seem to fit into the place of what was lost.
+TEST(Dropping, AnyOfAStepsRecordsInventsNoFinding) {
+  const Steps step{launch(2 * kMs).on(1), launch(3 * kMs).on(2), sync_device()};
+  const Trace whole = simulate({{repeat(14, step)}, std::vector(2, schema::StreamKind::non_blocking)});
+  constexpr long kStep = 7;
+  for (unsigned lost = 1; lost < 32; ++lost) {
+    Trace trace = whole;
+    for (long row = 5; row-- > 0;) {
+      if ((lost >> row & 1) == 0) continue;
+      if (row < 3) trace.calls.erase(trace.calls.begin() + 3 * kStep + row);
+      if (row >= 3) trace.kernels.erase(trace.kernels.begin() + 2 * kStep + row - 3);
+      ++trace.dropped_records;
+    }
+    EXPECT_TRUE(Diagnosed(trace.bytes()).shown().empty()) << lost;
+  }
+}
+
 TEST(Skew, EitherWayIsNoticedAndTakenOut) {
   const Trace trace =
       simulate({{Steps{compute(10 * kMs)} + loop(50, {launch(kMs), sync_device(), compute(kMs)})}});

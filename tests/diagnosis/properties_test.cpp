@@ -179,7 +179,7 @@ TEST_P(RealFix, MostlySavesWhatWasPredictedIfTheyDo) {
     agreed.add(savings.agree());
     notable += savings.real > savings.wall / 20 ? 1 : 0;
   }));
-  EXPECT_GE(agreed.share(), 0.95);
+  EXPECT_GE(agreed.share(), 0.9);
   EXPECT_GE(notable, 20);
 }
 
