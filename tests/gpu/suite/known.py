@@ -205,6 +205,13 @@ def peer_copies(case):
     case.equal("graph kernels with their true time", Counter(timed), {True: 600})
 
 
+@test("known.peers_in_capture")
+def peers_in_capture(case):
+    _, stats = recorded(case, case.target("peers_in_capture"))
+    case.equal("kernels", stats["totals"]["kernels"], 20)
+    case.equal("failed calls", stats["failed_calls"], [])
+
+
 @test("known.graphs.whole")
 def whole_graphs(case):
     _, stats = recorded(case, case.target("graphs"), "--graphs", "graph")

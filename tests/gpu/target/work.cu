@@ -120,6 +120,22 @@ const Mode peers_mode("peers", [](const Arguments&) {
   CHECK(cudaDeviceSynchronize());
 });
 
+// The first call that could reach a peer is made during a capture, which must survive it.
+const Mode peers_in_capture_mode("peers_in_capture", [](const Arguments&) {
+  cudaMemPool_t pool;
+  CHECK(cudaDeviceGetDefaultMemPool(&pool, 0));
+  const cudaStream_t stream = new_stream();
+  const cudaGraphExec_t graph = instantiate(stream, [&] {
+    void* scratch;
+    node<<<1, 1, 0, stream>>>(50000);
+    CHECK(cudaMallocFromPoolAsync(&scratch, 1024, pool, stream));
+    node<<<1, 1, 0, stream>>>(50000);
+    CHECK(cudaFreeAsync(scratch, stream));
+  });
+  for (int i = 0; i < 10; ++i) CHECK(cudaGraphLaunch(graph, stream));
+  CHECK(cudaStreamSynchronize(stream));
+});
+
 // A kernel's grid tells which thread launched it.
 const Mode threads_mode("threads", [](const Arguments&) {
   load(empty);
