@@ -1,6 +1,7 @@
 // The floor for any tracer: CUPTI with the kinds and calls that `record` traces by default, in its usual
 // settings, with the records thrown away. With BARE_KERNELS_ONLY set it traces no call and no other kind.
-// It leaves out CUPTI's costly records of synchronisations and allocations, which `record` makes from
+// With BARE_CALLBACKS set, calls go to a callback that does nothing: the floor for a tracer that takes
+// stacks. It leaves out CUPTI's costly records of synchronisations and allocations, which `record` makes from
 // callbacks.
 
 #include <dlfcn.h>
@@ -44,8 +45,11 @@ void require(bool holds, const char* what) {
   std::_Exit(EXIT_FAILURE);
 }
 
+void CUPTIAPI ignore_call(void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}
+
+// As records, unless there is a subscriber.
 void trace_calls(const cupti::LoadedCupti& library, const cupti::Functions& functions,
-                 CUpti_CallbackDomain domain, const char* enabler) {
+                 CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain, const char* enabler) {
   const auto enable =
       reinterpret_cast<CUptiResult (*)(CUpti_CallbackId, uint8_t)>(::dlsym(library.handle, enabler));
   require(enable != nullptr, "choosing calls needs CUPTI 12.5 or later");
@@ -53,7 +57,9 @@ void trace_calls(const cupti::LoadedCupti& library, const cupti::Functions& func
     const char* name = nullptr;
     if (functions.callback_name(domain, id, &name) == CUPTI_SUCCESS && name != nullptr &&
         does_work(call_stem(name))) {
-      require(enable(id, 1) == CUPTI_SUCCESS, name);
+      require((subscriber != nullptr ? functions.enable_callback(1, subscriber, domain, id)
+                                     : enable(id, 1)) == CUPTI_SUCCESS,
+              name);
     }
   }
 }
@@ -75,7 +81,10 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   if (std::getenv("BARE_KERNELS_ONLY") != nullptr) return 1;
   enable({CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM,
           CUPTI_ACTIVITY_KIND_OVERHEAD, CUPTI_ACTIVITY_KIND_JIT});
-  trace_calls(*library, *functions, CUPTI_CB_DOMAIN_RUNTIME_API, "cuptiActivityEnableRuntimeApi");
-  trace_calls(*library, *functions, CUPTI_CB_DOMAIN_DRIVER_API, "cuptiActivityEnableDriverApi");
+  CUpti_SubscriberHandle subscriber = nullptr;
+  if (std::getenv("BARE_CALLBACKS") != nullptr)
+    require(functions->subscribe(&subscriber, ignore_call, nullptr) == CUPTI_SUCCESS, "it has a subscriber");
+  trace_calls(*library, *functions, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, "cuptiActivityEnableRuntimeApi");
+  trace_calls(*library, *functions, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, "cuptiActivityEnableDriverApi");
   return 1;
 }

@@ -40,6 +40,7 @@ class Tools:
         self.alone = Tool("no profiler")
         self.bare_kernels = Tool("bare CUPTI, kernels only", environment={**bare, "BARE_KERNELS_ONLY": "1"})
         self.bare = Tool("bare CUPTI, same kinds", environment=bare)
+        self.bare_callbacks = Tool("bare CUPTI, callbacks", environment={**bare, "BARE_CALLBACKS": "1"})
         # With --require, a run that dropped a record fails.
         options = ["--require", "--no-calibrate", "-o", "OUTPUT"]
         self.warpsight = Tool("warpsight", [self.program, "record", *options, "--"])

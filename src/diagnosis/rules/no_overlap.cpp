@@ -1,5 +1,7 @@
 // Pinned copies and kernels that take turns in one stream, though each has an engine of its own.
 
+#include <numeric>
+
 #include "diagnosis/rules.h"
 
 namespace warpsight::diagnosis {
@@ -20,6 +22,19 @@ float slowdown(Stages& stages, Engine engine, double duplex_efficiency) {
   const Time both = std::min(stages.of(Engine::to_device), stages.of(Engine::to_host));
   const double share = static_cast<double>(both) / static_cast<double>(std::max<Time>(stages.of(engine), 1));
   return static_cast<float>(1 + share * (1 / duplex_efficiency - 1));
+}
+
+// Whether a tenth of the stages' time could hide behind the longest, and most of that does not yet.
+bool take_turns(const Program& program, const Stages& stages) {
+  std::vector<bool> is_staged(program.calls.size());
+  for (const Index call : stages.calls) is_staged[call] = true;
+  analysis::BusyTime busy;
+  for (const Op& op : program.ops) {
+    if (is_staged[op.call]) busy.add(static_cast<u64>(op.start), static_cast<u64>(op.end));
+  }
+  const Time all = std::accumulate(stages.busy.begin(), stages.busy.end(), Time{0});
+  const Time could_hide = all - *std::max_element(stages.busy.begin(), stages.busy.end());
+  return 10 * could_hide >= all && 2 * (all - static_cast<Time>(busy.busy)) < could_hide;
 }
 
 }  // namespace
@@ -45,7 +60,7 @@ Suspects find_no_overlap(const Case& run) {
     stages.of(op->engine) += op->alone;
     if (op->engine != Engine::compute) stages.add(program, index, op->alone);
   }
-  if (stages.count == 0 || stages.of(Engine::compute) == 0) return {};
+  if (stages.count == 0 || stages.of(Engine::compute) == 0 || !take_turns(program, stages)) return {};
   for (const Index index : stages.calls) {
     const Engine engine = program.op_of(program.calls[index])->engine;
     stages.fix.push_back({index, Edit::pipeline, slowdown(stages, engine, run.costs.duplex_efficiency)});
