@@ -1,10 +1,12 @@
 # Looks for a CUDA toolkit, which is optional. Nothing shipped links a vendor library, so this asks only for
 # headers and a compiler; FindCUDAToolkit would insist on libcudart and nvcc together.
 #   WARPSIGHT_HAVE_CUPTI  the target warpsight_cuda_headers gives cuda.h, cupti.h and nvtx3/
+#   WARPSIGHT_HAVE_COUNTERS  they include the Range Profiler
 #   WARPSIGHT_HAVE_NVCC   the CUDA language is enabled
 option(WARPSIGHT_CUDA "Use a CUDA toolkit if there is one" ON)
 
 set(WARPSIGHT_HAVE_CUPTI OFF CACHE INTERNAL "")
+set(WARPSIGHT_HAVE_COUNTERS OFF CACHE INTERNAL "")
 set(WARPSIGHT_HAVE_NVCC OFF CACHE INTERNAL "")
 
 # Sets cuda_root, cuda_include and cuda_version (13000 for 13.0) from the first toolkit of release 12 or 13.
@@ -52,6 +54,11 @@ if(cupti_include AND EXISTS ${cuda_include}/nvtx3/nvToolsExt.h)
   add_library(warpsight_cuda_headers INTERFACE)
   target_include_directories(warpsight_cuda_headers SYSTEM INTERFACE ${cuda_include} ${cupti_include})
   message(STATUS "CUDA ${cuda_version} with CUPTI: ${cuda_root}")
+  if(EXISTS ${cupti_include}/cupti_range_profiler.h)
+    set(WARPSIGHT_HAVE_COUNTERS ON CACHE INTERNAL "")
+  else()
+    message(STATUS "This CUPTI is older than CUDA 12.6 Update 2. Left out: hardware counters")
+  endif()
 else()
   message(STATUS "The toolkit in ${cuda_root} lacks cupti.h or nvtx3/. Left out: the CUPTI collector")
 endif()

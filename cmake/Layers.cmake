@@ -20,3 +20,12 @@ function(warpsight_layer name)
   list(TRANSFORM arg_USES PREPEND warpsight_)
   target_link_libraries(warpsight_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
 endfunction()
+
+# Makes a library fit to be a guest in any process: it brings its own C++ runtime, shows only the entry points
+# in this folder's exports.map, and stays loaded for the sake of its threads and exit handlers.
+function(warpsight_guest target)
+  set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--version-script=${exports}
+                      LINKER:-z,nodelete LINKER:-z,now LINKER:--gc-sections LINKER:--no-undefined)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
+endfunction()

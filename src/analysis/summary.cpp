@@ -114,7 +114,8 @@ void report_doubts(const Filter& filter, Summary& summary) {
   report_unusable_rows(summary.invalid_timestamps, summary.lost_rows, quality);
   if (summary.replayed_kernels > 0) {
     quality.warn(
-        fmt::format("Launches replayed to read counters: {}. Their times are not those of a real run.",
+        fmt::format("Launches replayed to read counters: {}. They are in the counts, but in no kernel's or "
+                    "call's time. Ranges and idle time include the replays.",
                     summary.replayed_kernels));
   }
   u64 unsized = 0;

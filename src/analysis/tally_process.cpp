@@ -138,7 +138,7 @@ class Tally final : public Visitor {
   };
 
   bool is_left_out(const Event& event) {
-    if (!event.timed) ++tallies_.invalid_timestamps;
+    if (!event.timed && !event.replayed) ++tallies_.invalid_timestamps;
     if (event.warm_up) ++tallies_.warm_ups;
     return event.warm_up;
   }
@@ -147,7 +147,7 @@ class Tally final : public Visitor {
     ++stream.kernels;
     if (work.timed) stream.kernel_ns += work.end - work.start;
     count(grown_to(kernels_, work.name), work);
-    if ((row[&Kernel::flags] & Kernel::kReplayed) != 0) ++tallies_.replayed_kernels;
+    if (work.replayed) ++tallies_.replayed_kernels;
     if (!row.batch[&Kernel::queued].empty())
       add_delay_parts(work, row[&Kernel::queued], row[&Kernel::submitted]);
   }
@@ -213,17 +213,19 @@ Needs needs_for_tallies(const model::Process& process) {
   // Our own recordings say whether they have these columns.
   const auto latency = process.text(schema::property::kLatency);
   const bool has_latency = latency ? latency == "1" : !process.text(schema::property::kRecorder);
-  return {.tables = {{Table::kernel, columns_of(&Kernel::flags) |
-                                         (has_latency ? columns_of(&Kernel::queued, &Kernel::submitted) : 0)},
-                     {Table::copy, columns_of(&Copy::bytes, &Copy::direction, &Copy::source_kind,
-                                              &Copy::destination_kind)},
-                     {Table::memset, columns_of(&Memset::bytes, &Memset::memory_kind)},
-                     {Table::graph_run},
-                     {Table::call, columns_of(&Call::layer, &Call::result)},
-                     {Table::range},
-                     {Table::overhead, schema::kAllColumns},
-                     {Table::device_sample, schema::kAllColumns}},
-          .launches = true};
+  return {
+      .tables = {{Table::kernel, columns_of(&Kernel::flags) |
+                                     (has_latency ? columns_of(&Kernel::queued, &Kernel::submitted) : 0)},
+                 {Table::copy,
+                  columns_of(&Copy::bytes, &Copy::direction, &Copy::source_kind, &Copy::destination_kind)},
+                 {Table::memset, columns_of(&Memset::bytes, &Memset::memory_kind)},
+                 {Table::graph_run},
+                 {Table::call, columns_of(&Call::layer, &Call::result) |
+                                   (process.text(schema::property::kMetrics) ? columns_of(&Call::flags) : 0)},
+                 {Table::range},
+                 {Table::overhead, schema::kAllColumns},
+                 {Table::device_sample, schema::kAllColumns}},
+      .launches = true};
 }
 
 Tallies tally_process(ProcessSummary& summary, const Filter& filter, u64 origin, model::Progress* progress) {

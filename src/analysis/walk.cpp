@@ -80,7 +80,7 @@ std::vector<model::Wanted> work_tables(const Filter& filter, const Needs& needs)
   for (model::Wanted wanted : needs.tables) {
     if (!is_work(wanted.table) || (filter.kernel && wanted.table != Table::kernel)) continue;
     wanted.columns |= columns_of(&Kernel::device, &Kernel::stream, &Kernel::correlation);
-    if (wanted.table == Table::kernel) wanted.columns |= columns_of(&Kernel::name);
+    if (wanted.table == Table::kernel) wanted.columns |= columns_of(&Kernel::name, &Kernel::flags);
     if (wanted.table == Table::graph_run) wanted.columns |= columns_of(&schema::GraphRun::graph);
     tables.push_back(wanted);
   }
@@ -163,6 +163,8 @@ void Walk::read_work(const model::Slice& slice) {
       work.name = name.index;
       work.warm_up = filter_.skip_warm_up && is_warm_up(table, name.index, work.device);
       selected &= name.selected;
+      work.replayed = (batch[&Kernel::flags][i] & Kernel::kReplayed) != 0;
+      work.timed &= !work.replayed;
     } else if (table == Table::graph_run) {
       work.warm_up =
           filter_.skip_warm_up && is_warm_up(table, batch[&schema::GraphRun::graph][i], work.device);
@@ -215,12 +217,17 @@ void Walk::read_calls(const model::Slice& slice) {
   const schema::Batch& batch = *slice.batch;
   const auto starts = batch[&Call::start], ends = batch[&Call::end], threads = batch[&Call::thread];
   const auto correlations = batch[&Call::correlation], names = batch[&Call::name];
-  const auto stacks = batch[&Call::stack], asleep = batch[&Call::asleep_ns];
+  const auto stacks = batch[&Call::stack], asleep = batch[&Call::asleep_ns], flags = batch[&Call::flags];
   for (size_t i = slice.begin; i < slice.end; ++i) {
     const u64 time = slice.times[i];
     const NameTables::Call name = names_.call(names[i]);
-    const Event call{starts[i], ends[i], name.index, model::is_interval(starts[i], ends[i]),
-                     filter_.skip_warm_up && is_warm_up(Table::call, name.index, 0)};
+    const bool replayed = !flags.empty() && (flags[i] & Call::kReplayed) != 0;
+    const Event call{starts[i],
+                     ends[i],
+                     name.index,
+                     !replayed && model::is_interval(starts[i], ends[i]),
+                     filter_.skip_warm_up && is_warm_up(Table::call, name.index, 0),
+                     replayed};
     // Most programs have no ranges.
     Thread* caller = threads_.empty() ? nullptr : &thread(threads[i]);
     const bool in_selected_range = caller != nullptr && time < caller->selected_until;

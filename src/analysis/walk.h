@@ -24,6 +24,7 @@ struct Event {
   NameTables::Index name;  // of a kernel, call or range
   bool timed;              // false if its times are invalid
   bool warm_up;            // the first of its name, and the filter asks to skip those
+  bool replayed = false;   // to read counters; it then counts as not timed
 };
 
 // A kernel, copy, memset or whole graph.

@@ -66,15 +66,22 @@ Result<analysis::Filter> ReadingOptions::parse_filter() const {
   return filter;
 }
 
-Result<render::Style> ReadingOptions::parse_style() const {
+Result<render::Style> parse_format(const std::optional<std::string>& format) {
   render::Style style = render::table_style_for(stdout);
-  if (format_ == "csv") {
+  if (format == "csv") {
     style.format = render::Format::csv;
-  } else if (format_ == "json") {
+  } else if (format == "json") {
     style.format = render::Format::json;
-  } else if (format_ && format_ != "table") {
-    return Error{"--format: '" + *format_ + "' is not a format; choose table, csv or json"};
+  } else if (format && format != "table") {
+    return Error{"--format: '" + *format + "' is not a format; choose table, csv or json"};
   }
+  return style;
+}
+
+Result<render::Style> ReadingOptions::parse_style() const {
+  const auto format = parse_format(format_);
+  if (!format) return format.error();
+  render::Style style = *format;
   if (top_) {
     style.top = parse_count(*top_);
     if (style.top.value_or(0) == 0)

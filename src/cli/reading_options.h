@@ -33,6 +33,9 @@ class ReadingOptions {
   std::optional<std::string> format_, from_, to_, range_, kernel_, device_, rank_, top_;
 };
 
+// The style for stdout that a --format option asks for.
+Result<render::Style> parse_format(const std::optional<std::string>& format);
+
 // "run-3", or "run-3 and 2 more".
 std::string name_inputs(const std::vector<std::string>& inputs);
 

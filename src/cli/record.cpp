@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "cli/record_costs.h"
+#include "cli/record_metrics.h"
 #include "cli/record_report.h"
 #include "handoff/output_folder.h"
 #include "import/wst_symbols.h"
@@ -59,6 +60,7 @@ class Record final : public Verb {
     if (command_.empty()) return Error{"record needs a command to run, as in `warpsight record ./app`."};
     const auto options = read_options();
     if (!options) return options.error();
+    if (const Status checked = check_metrics(*options); !checked) return checked.error();
     const auto folder = handoff::expand_output(options->output.value_or(""));
     if (!folder) return folder.error();
 

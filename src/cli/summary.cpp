@@ -4,6 +4,7 @@
 #include "cli/reading_options.h"
 #include "import/inputs.h"
 #include "render/diagnosis_document.h"
+#include "render/kernels_document.h"
 #include "render/stats_document.h"
 #include "render/text.h"
 
@@ -20,6 +21,24 @@ render::Section top_findings(const model::Job& job, const analysis::Summary& sum
     return {.notes = {"The run is long: `warpsight diagnose " + subject + "` finds what slowed it."}};
   const auto result = diagnosis::diagnose(job, {}, progress.progress());
   return result ? render::top_findings_section(*result, subject) : render::Section();
+}
+
+std::vector<render::Section> counter_sections(const model::Job& job, const std::vector<std::string>& inputs) {
+  constexpr u64 kKernelsShown = 3;
+  // Where they were unavailable from the start, a warning has said so. If no launch was chosen, these do.
+  const auto has_counters = [](const auto& source) {
+    const model::Process& process = source->process;
+    return process.number(schema::property::kCounterPasses) ||
+           (process.text(schema::property::kMetrics) && !process.text(schema::property::kCounters));
+  };
+  if (std::none_of(job.sources.begin(), job.sources.end(), has_counters)) return {};
+  const auto report = analysis::report_kernels(job, {}, nullptr);
+  if (!report) return {};
+  std::vector<render::Section> sections =
+      render::kernels_document(*report, name_inputs(inputs), kKernelsShown).sections;
+  // The summary has a table of kernels already.
+  sections.front().title.clear();
+  return sections;
 }
 
 }  // namespace
@@ -40,6 +59,8 @@ Result<SummaryOutcome> print_summary(const std::vector<std::string>& inputs, std
   if (!quiet) {
     render::Document document = render::brief_stats_document(*summary, name_inputs(inputs), inputs);
     document.sections.push_back(findings);
+    for (render::Section& section : counter_sections(*job, inputs))
+      document.sections.push_back(std::move(section));
     if (const Status written = render::write(document, render::table_style_for(out), out); !written) {
       return written.error();
     }

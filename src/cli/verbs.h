@@ -5,7 +5,9 @@
 
 #include "cli/diagnose.h"
 #include "cli/doctor.h"
+#include "cli/kernels.h"
 #include "cli/memory.h"
+#include "cli/metrics.h"
 #include "cli/record.h"
 #include "cli/stats.h"
 #include "cli/verb.h"
@@ -18,7 +20,9 @@ inline std::vector<std::unique_ptr<Verb>> make_verbs() {
   verbs.push_back(make_record_verb());
   verbs.push_back(make_stats_verb());
   verbs.push_back(make_diagnose_verb());
+  verbs.push_back(make_kernels_verb());
   verbs.push_back(make_memory_verb());
+  verbs.push_back(make_metrics_verb());
   verbs.push_back(make_doctor_verb());
   return verbs;
 }

@@ -91,6 +91,8 @@ void enter_call(Collector& collector, Function& function, std::uint32_t correlat
   nesting.outermost.start = nesting.row.start;
 }
 
+void mark_call_replayed() { this_threads_calls().nesting.row.flags |= schema::Call::kReplayed; }
+
 const CallInProgress* call_in_progress(std::uint32_t correlation) {
   const Nesting& nesting = this_threads_calls().nesting;
   return nesting.is_inside(correlation) ? &nesting.outermost : nullptr;

@@ -29,6 +29,8 @@ struct CallInProgress {
 // `kernel` is any pointer that tells a launch's kernel from others; it is not read.
 void enter_call(Collector& collector, Function& function, std::uint32_t correlation, const void* kernel);
 void exit_call(Collector& collector, std::uint32_t correlation, u64 result);
+// The call that this thread is in is slowed by reading counters.
+void mark_call_replayed();
 // Null unless the calling thread has entered that call and not left it.
 const CallInProgress* call_in_progress(std::uint32_t correlation);
 

@@ -6,8 +6,9 @@
 
 namespace warpsight::collector {
 
-Collector::Collector()
-    : options(handoff::read_options(option_problems_)),
+Collector::Collector(const WarpsightClient* attached)
+    : client(attached),
+      options(handoff::read_options(option_problems_, client != nullptr ? client->options : nullptr)),
       process_start(find_process_start()),
       capture(options,
               parse_count(variable(handoff::kLaunchTimeVariable).value_or("")).value_or(process_start)),
@@ -29,6 +30,7 @@ void Collector::set_property(std::string_view key, std::string_view value) {
 
 void Collector::notice(schema::Severity severity, std::string_view code, std::string_view message) {
   if (severity != schema::Severity::note) noticed_loss_ = true;
+  if (client != nullptr && client->on_notice != nullptr) client->on_notice(std::string(message).c_str());
   post(schema::Notice{clock.now(), severity, strings.intern(code), strings.intern(message)});
 }
 

@@ -6,9 +6,11 @@
 
 #include "collector/backend.h"
 #include "collector/capture.h"
+#include "collector/client.h"
 #include "collector/clock.h"
 #include "collector/correlation.h"
 #include "collector/ranges.h"
+#include "collector/replays.h"
 #include "collector/stacks/call_stacks.h"
 #include "collector/string_table.h"
 #include "collector/thread_log.h"
@@ -21,7 +23,8 @@ namespace warpsight::collector {
 // It is never destroyed, since they may all still be running while the process exits.
 class Collector {
  public:
-  Collector();
+  // `attached` may be null.
+  explicit Collector(const WarpsightClient* attached);
 
   // False once the recording has ended: there is no point in adding anything.
   bool recording() const { return recording_.load(std::memory_order_relaxed); }
@@ -50,6 +53,7 @@ class Collector {
   std::vector<Error> option_problems_;
 
  public:
+  const WarpsightClient* const client;
   const handoff::Options options;
   const Nanoseconds process_start;
   Event wake_writer;
@@ -61,6 +65,7 @@ class Collector {
   Ranges ranges{*this};
   CallStacks stacks{*this};
   BufferPool buffers;
+  Replays replays;
   std::atomic<Backend*> backend{nullptr};
   std::atomic<u64> dropped_records{0};
 

@@ -22,7 +22,7 @@ void LaunchAudit::count_call(Role role, bool succeeded) {
 
 void LaunchAudit::count_record(const schema::Kernel& kernel, bool kept) {
   if (kernel.graph == schema::kAbsent) ++records_;
-  if (kept && kernel.end == schema::kAbsent) ++unfinished_;
+  if (kept && kernel.end == schema::kAbsent && (kernel.flags & schema::Kernel::kReplayed) == 0) ++unfinished_;
 }
 
 void LaunchAudit::close() {

@@ -8,6 +8,8 @@ namespace warpsight::collector {
 namespace {
 
 struct Instance {
+  explicit Instance(const WarpsightClient* client) : collector(client) {}
+
   const pid_t owner = ::getpid();
   Collector collector;
   Recorder recorder{collector};
@@ -42,10 +44,10 @@ std::mutex& fork_safe_mutex() {
   return process_mutex;
 }
 
-Collector& start_collector() {
+Collector& start_collector(const WarpsightClient* client) {
   const std::lock_guard lock(fork_safe_mutex());
   if (instance == nullptr) {
-    auto* created = new Instance;
+    auto* created = new Instance(client);
     created->recorder.start();
     instance = created;
     finish_first_at_exit();

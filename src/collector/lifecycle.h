@@ -11,7 +11,7 @@
 namespace warpsight::collector {
 
 // Starts the collector unless it has been.
-Collector& start_collector();
+Collector& start_collector(const WarpsightClient* client = nullptr);
 // Null before the start, after the recording has ended, and in a forked child that has not started its own.
 Collector* running_collector();
 bool is_forked_child();

@@ -29,6 +29,7 @@ Recorder::Recorder(Collector& collector)
     : collector_(collector),
       file_(collector.options),
       writer_(file_.identity(), [this](std::string_view bytes) {
+        if (collector_.client != nullptr && collector_.client->writes_recording == 0) return Status();
         at_disk_ = true;
         Status written = file_.append(bytes);
         at_disk_ = false;

@@ -46,6 +46,10 @@ void judge_confidence(const Program& program, const Costs& costs, Time as_traced
                   [](const auto& cut) { return !cut.between_windows; }))
     doubt(false, "The recording is cut, and only the part before the cut is judged.");
 
+  if (source.process.number(schema::property::kCounterPasses))
+    doubt(false,
+          "Launches were replayed to read counters, and only the part after the last of them is judged.");
+
   const Time steady = program.wall - result.steps.start;
   if (const double error = share(std::abs(as_traced - program.wall), steady); error > 0.03) {
     doubt(error > 0.1,

@@ -108,6 +108,10 @@ model::TimeWindow find_window(Reading& reading, u64 origin) {
   if (const u64 first = model::first_event_time(source);
       first != kAbsent && source.process.text(schema::property::kImportedFrom))
     narrow({first, kAbsent});
+  // A replay drains the GPU and takes many times a launch's time, so only what follows the last is real.
+  for (const model::Block& block : source.blocks) {
+    if (block.table == schema::Table::counter) narrow({block.latest + 1, kAbsent});
+  }
   if (!source.process.windows.empty()) narrow({source.process.windows.front().start, kAbsent});
   for (const model::Cut& cut : source.defects.cuts) {
     if (!cut.between_windows && cut.complete_until) narrow({0, *cut.complete_until});

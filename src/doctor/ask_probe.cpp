@@ -81,7 +81,7 @@ void ask_probe(const std::string& program, const std::string& question, Nanoseco
   if (const auto failure = wait_for(*pid, limit, setup.interruptions))
     machine.probe_failures.push_back({question, *failure});
 
-  std::string answers(kMiB, '\0');
+  std::string answers(static_cast<size_t>(std::max<off_t>(lseek(output.descriptor(), 0, SEEK_END), 0)), '\0');
   const auto size = output.read_at(0, answers);
   answers.resize(size ? *size : 0);
   machine.add_answers(answers);

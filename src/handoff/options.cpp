@@ -62,7 +62,38 @@ Status set_trigger(Options& options, const std::string& text) {
   return {};
 }
 
-constexpr std::array<OptionSpec, 15> kSpecs{{
+Status set_metrics(Options& options, const std::string& text) {
+  if (split(text, ", ;").empty()) return Error{"no metric is named; `warpsight metrics` lists them"};
+  options.metrics = text;
+  return {};
+}
+
+Status set_kernel(Options& options, const std::string& text) {
+  const auto pattern = Pattern::parse(text);
+  if (!pattern) return pattern.error();
+  options.kernel = *pattern;
+  options.kernel_expression = text;
+  return {};
+}
+
+template <std::optional<u64> Options::*member, u64 least>
+Status set_count(Options& options, const std::string& text) {
+  const auto count = parse_count(text);
+  if (!count || *count < least)
+    return Error{"'" + text + "' is not a number from " + std::to_string(least) + " up"};
+  options.*member = count;
+  return {};
+}
+
+std::optional<std::string> default_of(std::string_view name, const char* const* defaults) {
+  for (; defaults != nullptr && *defaults != nullptr; ++defaults) {
+    const std::string_view setting = *defaults;
+    if (setting.substr(0, setting.find('=')) == name) return std::string(setting.substr(name.size() + 1));
+  }
+  return std::nullopt;
+}
+
+constexpr std::array<OptionSpec, 20> kSpecs{{
     {"-o,--output", kOutputVariable, "DIR",
      "The recording's folder; expands %p, %h and %q{VAR} (default: warpsight-N)", set_output},
     {"-f,--force", "WARPSIGHT_FORCE", nullptr, "Replace an earlier recording in that folder",
@@ -93,6 +124,18 @@ constexpr std::array<OptionSpec, 15> kSpecs{{
     {"--host-samples", "WARPSIGHT_HOST_SAMPLES", nullptr,
      "Also sample where the threads that use the GPU are between their calls",
      set_switch<&Options::host_samples>},
+    {"--metrics", "WARPSIGHT_METRICS", "LIST",
+     "Also read these hardware counters, by replaying some launches; `warpsight metrics` lists them",
+     set_metrics},
+    {"--all-launches", "WARPSIGHT_ALL_LAUNCHES", nullptr, "With --metrics: measure every launch",
+     set_switch<&Options::all_launches>},
+    {"--kernel", "WARPSIGHT_KERNEL", "REGEX", "With --metrics: measure only kernels whose name matches",
+     set_kernel},
+    {"--launch-skip", "WARPSIGHT_LAUNCH_SKIP", "N",
+     "With --metrics: pass over N launches of each kernel and shape (default: 1)",
+     set_count<&Options::launch_skip, 0>},
+    {"--launch-count", "WARPSIGHT_LAUNCH_COUNT", "N", "With --metrics: then measure N of them (default: 2)",
+     set_count<&Options::launch_count, 1>},
     {"--delay", "WARPSIGHT_DELAY", "TIME", "Capture nothing for this long after the start, such as 30s",
      set_time<&Options::delay>},
     {"--duration", "WARPSIGHT_DURATION", "TIME", "End the recording this long after capture begins",
@@ -131,10 +174,11 @@ std::string Kinds::text() const {
 
 std::span<const OptionSpec> option_specs() { return kSpecs; }
 
-Options read_options(std::vector<Error>& problems) {
+Options read_options(std::vector<Error>& problems, const char* const* defaults) {
   Options options;
   for (const OptionSpec& spec : kSpecs) {
-    const auto text = variable(spec.variable);
+    auto text = variable(spec.variable);
+    if (!text) text = default_of(spec.variable, defaults);
     if (!text) continue;
     if (const Status applied = spec.apply(options, *text); !applied) {
       problems.push_back(

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/result.h"
+#include "base/pattern.h"
 #include "base/units.h"
 
 // The launcher hands its options to the collector as environment variables, and both read them here.
@@ -40,6 +40,12 @@ struct Options {
   bool no_stacks = false;
   bool host_samples = false;
 
+  std::optional<std::string> metrics;
+  bool all_launches = false;
+  std::optional<Pattern> kernel;
+  std::string kernel_expression;
+  std::optional<u64> launch_skip, launch_count;
+
   std::optional<Nanoseconds> delay;
   std::optional<Nanoseconds> duration;
   Trigger trigger = Trigger::none;
@@ -58,8 +64,9 @@ struct OptionSpec {
 
 std::span<const OptionSpec> option_specs();
 
-// A bad value leaves its option at the default and adds to `problems`.
-Options read_options(std::vector<Error>& problems);
+// A bad value leaves its option at the default and adds to `problems`. `defaults` are NAME=VALUE, ended by
+// null, for variables that are not set.
+Options read_options(std::vector<Error>& problems, const char* const* defaults = nullptr);
 
 inline constexpr const char* kOutputVariable = "WARPSIGHT_OUTPUT";
 // Set by the launcher alone.

@@ -2,3 +2,8 @@ warpsight_layer(probe LIBRARIES warpsight_cupti_library ${CMAKE_DL_LIBS})
 
 add_executable(warpsight-probe main.cpp)
 target_link_libraries(warpsight-probe PRIVATE warpsight_probe)
+
+if(WARPSIGHT_HAVE_COUNTERS)
+  target_link_libraries(warpsight_probe PRIVATE warpsight_cupti_counters)
+  target_compile_definitions(warpsight_probe PRIVATE WARPSIGHT_HAVE_COUNTERS)
+endif()

@@ -14,12 +14,11 @@ namespace {
 struct Cell {
   std::string operator()(std::nullptr_t) const { return {}; }
   std::string operator()(NotApplicable) const { return {}; }
+  std::string operator()(const Nested&) const { return {}; }
   std::string operator()(bool value) const { return value ? "true" : "false"; }
   std::string operator()(u64 value) const { return fmt::format_int(value).str(); }
   std::string operator()(Estimate estimate) const { return (*this)(estimate.value); }
-  std::string operator()(double value) const {
-    return std::isfinite(value) ? fmt::format("{:.6g}", value) : "";
-  }
+  std::string operator()(double value) const { return std::isfinite(value) ? format_exactly(value) : ""; }
   std::string operator()(const analysis::CallSite& site) const { return (*this)(site.text()); }
   std::string operator()(const std::string& raw) const {
     std::string text = printable(raw);

@@ -91,6 +91,8 @@ Section spelled_out(const ProcessDiagnosis& process, const Finding& finding, siz
 }
 
 std::string say_healthy(const ProcessDiagnosis& process) {
+  if (!process.has_work && process.source->process.number(schema::property::kCounterPasses))
+    return "No GPU work follows the last replayed launch. Record without --metrics for a diagnosis.";
   if (!process.has_work) return "No GPU work was recorded, so there is nothing to diagnose.";
   if (process.confidence == diagnosis::Confidence::low)
     return "No finding, but too much is missing to call the run healthy.";

@@ -19,7 +19,7 @@ std::string_view variable(const char* name) {
 }  // namespace
 
 void Section::for_each_row(std::optional<u64> most, const RowSink& sink) const {
-  u64 left = shape == Shape::list ? most.value_or(~u64{0}) : ~u64{0};
+  u64 left = shape == Shape::list && !is_whole ? most.value_or(~u64{0}) : ~u64{0};
   const RowSink limited = [&](const Values& row) { return sink(row) && --left > 0; };
   for (const Values& row : rows) {
     if (!limited(row)) return;

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -20,9 +21,14 @@ struct NotApplicable {};
 struct Estimate {
   u64 value;
 };
+struct Section;
+// Rows inside a row, which only JSON shows.
+struct Nested {
+  std::shared_ptr<const Section> section;
+};
 // nullptr: not collected. A call site is an object in JSON, and text elsewhere.
-using Value =
-    std::variant<std::nullptr_t, NotApplicable, bool, u64, Estimate, double, std::string, analysis::CallSite>;
+using Value = std::variant<std::nullptr_t, NotApplicable, bool, u64, Estimate, double, std::string,
+                           analysis::CallSite, Nested>;
 using Values = std::vector<Value>;
 
 template <class T>
@@ -32,7 +38,7 @@ Value or_null(const std::optional<T>& value) {
 inline Value known_if(bool known, Value value) { return known ? std::move(value) : Value(nullptr); }
 
 // How the terminal shows a column.
-enum class Unit { text, kernel_name, id, count, duration, instant, bytes, rate, fraction };
+enum class Unit { text, whole_text, kernel_name, id, count, duration, instant, bytes, rate, fraction };
 
 struct Column {
   std::string_view key;      // in JSON and CSV; empty for the terminal alone
@@ -62,6 +68,7 @@ struct Section {
   bool alarming = false;
   // Rows that are too many to hold; they follow `rows`.
   std::function<void(const RowSink&)> stream;
+  bool is_whole = false;  // --top does not cut it
 
   void for_each_row(std::optional<u64> most, const RowSink& sink) const;
 };

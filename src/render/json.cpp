@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "render/document.h"
+#include "render/text.h"
 
 // Written row by row, one to a line, because a list of events may not fit in memory.
 namespace warpsight::render {
@@ -27,9 +28,7 @@ struct AppendValue {
   void operator()(bool value) const { json += value ? "true" : "false"; }
   void operator()(u64 value) const { json += fmt::format_int(value).c_str(); }
   void operator()(Estimate estimate) const { (*this)(estimate.value); }
-  void operator()(double value) const {
-    json += std::isfinite(value) ? fmt::format("{:.6g}", value) : "null";
-  }
+  void operator()(double value) const { json += std::isfinite(value) ? format_exactly(value) : "null"; }
   void operator()(const std::string& text) const { append_string(json, text); }
   void operator()(const analysis::CallSite& site) const {
     const auto text = [](const std::string& part) { return known_if(!part.empty(), part); };
@@ -42,6 +41,7 @@ struct AppendValue {
     }
     json += '}';
   }
+  void operator()(const Nested& nested) const;
 };
 
 void append_fields(std::string& json, const Section& section, const Values& row, size_t first) {
@@ -52,6 +52,18 @@ void append_fields(std::string& json, const Section& section, const Values& row,
     std::visit(AppendValue{json}, row[c]);
     separator = ", \"";
   }
+}
+
+void AppendValue::operator()(const Nested& nested) const {
+  json += '{';
+  for (const Values& row : nested.section->rows) {
+    if (&row != &nested.section->rows.front()) json += ", ";
+    std::visit(*this, row.front());
+    json += ": {";
+    append_fields(json, *nested.section, row, 1);
+    json += '}';
+  }
+  json += '}';
 }
 
 bool put(std::string& json, std::FILE* out) {

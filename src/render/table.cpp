@@ -25,6 +25,7 @@ struct Cell {
 
   std::string operator()(std::nullptr_t) const { return "-"; }
   std::string operator()(NotApplicable) const { return ""; }
+  std::string operator()(const Nested&) const { return ""; }
   std::string operator()(bool value) const { return value ? "yes" : "no"; }
   std::string operator()(Estimate estimate) const { return "~" + (*this)(estimate.value); }
   std::string operator()(const std::string& text) const { return printable(text); }
@@ -54,7 +55,10 @@ struct Shown {
   size_t width;
   std::vector<std::string> cells;
 
-  bool is_text() const { return column->unit == Unit::text || column->unit == Unit::kernel_name; }
+  bool is_text() const {
+    return column->unit == Unit::text || column->unit == Unit::whole_text ||
+           column->unit == Unit::kernel_name;
+  }
 };
 
 class TableWriter {
@@ -157,7 +161,8 @@ class TableWriter {
 
   // The last column is the name, and takes the room that the others leave.
   void lay_out(std::vector<Shown>& shown) const {
-    for (size_t c = 0; c + 1 < shown.size(); ++c) fit_cells(shown[c], kWidestText);
+    for (size_t c = 0; c + 1 < shown.size(); ++c)
+      fit_cells(shown[c], shown[c].column->unit == Unit::whole_text ? std::string::npos : kWidestText);
     Shown roomy = shown.back();
     fit_cells(roomy, kWidestName);
     const auto room = [&] {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <initializer_list>
 
 namespace warpsight::render {
@@ -102,6 +103,10 @@ std::vector<std::string> wrap(std::string_view text, size_t width) {
   }
   lines.emplace_back(text);
   return lines;
+}
+
+std::string format_exactly(double value) {
+  return std::abs(value) < 1e5 ? fmt::format("{:.6g}", value) : fmt::format("{:.1f}", value);
 }
 
 }  // namespace warpsight::render

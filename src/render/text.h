@@ -20,6 +20,9 @@ std::string fit(std::string_view text, size_t width);
 // Breaks at spaces; a word that is too long gets a line of its own.
 std::vector<std::string> wrap(std::string_view text, size_t width);
 
+// For programs: six significant digits, but every digit before the point.
+std::string format_exactly(double value);
+
 using analysis::counted;
 using analysis::format_bytes;
 using analysis::format_count;

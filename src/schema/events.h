@@ -107,7 +107,10 @@ struct Call {
   // How long the thread was off the CPU since its previous call ended. It may include what it
   // slept in the millisecond before that. Absent unless the gap is at least kLongGap.
   u64 asleep_ns = kAbsent;
+  u64 flags = 0;
 
+  // Counters were read inside it, so its length is not the program's.
+  static constexpr u64 kReplayed = 1;
   static constexpr Nanoseconds kLongGap = 200 * kMicrosecond;
 };
 
@@ -119,6 +122,20 @@ struct HostSample {
   u64 start = kAbsent;
   u64 thread = kAbsent;
   u64 stack = kAbsent;  // absent if it could not be read
+  u64 flags = 0;
+};
+
+// One metric of one launch, read by replaying its kernel.
+struct Counter {
+  static constexpr Table kTable = Table::counter;
+  // Measured only in case no later launch of its variant is.
+  static constexpr u64 kFirstLaunch = 1;
+
+  u64 start = kAbsent;  // when it was read, inside the launching call
+  u64 device = kAbsent, context = kAbsent, correlation = kAbsent;
+  u64 variant = kAbsent;  // numbers the process's kernels by code and launch shape
+  StringId metric = StringId::absent, unit = StringId::absent;
+  u64 value = kAbsent;  // the bits of a double; absent if it has none, as a quotient by zero
   u64 flags = 0;
 };
 

@@ -45,6 +45,9 @@ inline constexpr std::string_view kGpuFaults = "gpu_faults";
 inline constexpr std::string_view kCpuFaults = "cpu_faults";
 inline constexpr std::string_view kPageEvents = "page_events";
 inline constexpr std::string_view kMemoryHints = "memory_hints";
+inline constexpr std::string_view kCounters = "counters";  // has the same values
+inline constexpr std::string_view kMetrics = "metrics";    // the list that was asked for
+inline constexpr std::string_view kCounterPasses = "counter_passes";
 inline constexpr std::string_view kStacks = "stacks";  // "1" if calls' stacks were taken
 // Nanoseconds between a thread's HostSample rows. Missing if the host was not sampled.
 inline constexpr std::string_view kHostSamplePeriod = "host_sample_period";

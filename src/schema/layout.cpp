@@ -52,6 +52,7 @@ std::vector<Layout> describe_all() {
       describe<PageEvent>(),
       describe<MemoryHint>(),
       describe<HostSample>(),
+      describe<Counter>(columns_of(&Counter::metric, &Counter::unit)),
       describe<Property>(columns_of(&Property::key, &Property::value)),
       describe<Device>(columns_of(&Device::name, &Device::uuid)),
       describe<Context>(),

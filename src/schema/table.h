@@ -39,6 +39,7 @@ enum class Table : std::uint16_t {
   memory_hint = 16,
   // See events.h.
   host_sample = 17,
+  counter = 18,
 
   // Facts: few enough to hold in memory. See facts.h.
   property = 64,

@@ -14,8 +14,11 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(locate|functions)\\.cpp$")
 add_library(warpsight_cupti MODULE ${sources})
 target_link_libraries(warpsight_cupti PRIVATE warpsight_collector warpsight_cupti_functions)
-# A guest brings its own C++ runtime, shows only its entry points, and stays loaded for its threads' sake.
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-target_link_options(warpsight_cupti PRIVATE -static-libstdc++ -static-libgcc LINKER:--version-script=${exports}
-                    LINKER:-z,nodelete LINKER:-z,now LINKER:--gc-sections LINKER:--no-undefined)
-set_target_properties(warpsight_cupti PROPERTIES LINK_DEPENDS ${exports})
+warpsight_guest(warpsight_cupti)
+
+if(WARPSIGHT_HAVE_COUNTERS)
+  file(GLOB counter_sources CONFIGURE_DEPENDS counters/*.cpp)
+  add_library(warpsight_cupti_counters STATIC ${counter_sources})
+  target_link_libraries(warpsight_cupti_counters PUBLIC warpsight_cupti_library warpsight_cuda_headers warpsight_metrics)
+  target_link_libraries(warpsight_cupti PRIVATE warpsight_cupti_counters)
+endif()

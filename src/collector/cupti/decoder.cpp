@@ -123,6 +123,7 @@ schema::Kernel Decoder::kernel(const CUpti_ActivityKernel9& record) {
       record.launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_MULTI_DEVICE) {
     row.flags |= schema::Kernel::kCooperative;
   }
+  if (collector_.replays.take(row.correlation)) row.flags |= schema::Kernel::kReplayed;
   if (later_field<std::uint8_t>(cupti_, &record, 208, kCupti13_0) == 1)
     row.flags |= schema::Kernel::kLaunchedByDevice;
   return row;

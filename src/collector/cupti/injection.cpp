@@ -1,14 +1,21 @@
 #include "collector/lifecycle.h"
 #include "cupti/tracer.h"
 
-// The driver calls this from cuInit when CUDA_INJECTION64_PATH names this library.
-extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
+extern "C" __attribute__((visibility("default"))) int WarpsightAttach(const WarpsightClient* client) {
   using namespace warpsight::collector;
-  as_guest([] {
-    Collector& collector = start_collector();
+  bool attached = false;
+  as_guest([&] {
+    Collector& collector = start_collector(client);
+    attached = collector.client == client;
     collector.stacks.start();
     cupti::start_tracing(collector);
   });
+  return attached ? 1 : 0;
+}
+
+// The driver calls this from cuInit when CUDA_INJECTION64_PATH names this library.
+extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
+  WarpsightAttach(nullptr);
   // Even if tracing failed: the program is to run as it would have.
   return 1;
 }

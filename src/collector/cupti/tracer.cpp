@@ -7,6 +7,7 @@
 #include "collector/lifecycle.h"
 #include "cupti/activity.h"
 #include "cupti/arguments.h"
+#include "cupti/kernel_counters.h"
 
 namespace warpsight::collector::cupti {
 namespace {
@@ -29,6 +30,7 @@ struct Hook {
   ArgumentReader read_arguments = nullptr;
   bool per_thread_streams = false;
   LaunchAudit::Role role = LaunchAudit::Role::none;
+  KernelCounters::Role counting = KernelCounters::Role::none;
   bool returns_code = true;
   bool resets_device = false;
   bool reaches_peers = false;
@@ -45,7 +47,7 @@ class Tracer final : public Backend {
         decoder_(collector, cupti_, sensors_, audit_, unified_memory_) {}
 
   // `library` describes the CUPTI and the driver, for the error.
-  Status start(const std::string& library);
+  Status start(const LoadedCupti& loaded, const std::string& library);
 
   void flush(bool force) override;
   void decode(BufferPool::Filled buffer, RowQueue& rows) override;
@@ -59,6 +61,7 @@ class Tracer final : public Backend {
     return hooks_[domain == CUPTI_CB_DOMAIN_RUNTIME_API ? 1 : 0][id];
   }
 
+  bool finish_counting(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void on_call(Hook& called, const CUpti_CallbackData& call);
   void on_fatal_error(const StateNotification& error);
 
@@ -75,6 +78,7 @@ class Tracer final : public Backend {
   LaunchAudit audit_;
   UnifiedMemory unified_memory_;
   Decoder decoder_;
+  std::unique_ptr<KernelCounters> counters_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::array<std::array<Hook, kMostFunctions>, 2> hooks_;
   std::atomic<bool> has_failed_{false};
@@ -98,7 +102,7 @@ Status Tracer::subscribe(const std::string& library) {
                " to one that does, or update the driver. `warpsight doctor` shows both."};
 }
 
-Status Tracer::start(const std::string& library) {
+Status Tracer::start(const LoadedCupti& loaded, const std::string& library) {
   instance_ = this;
   // First, so that nothing of another profiler's is touched if there is one.
   if (Status subscribed = subscribe(library); !subscribed) return subscribed;
@@ -109,6 +113,13 @@ Status Tracer::start(const std::string& library) {
                  ". It may not fit this driver or GPU: set " + kLibraryVariable +
                  " to one that does, or update the driver. `warpsight doctor` shows both."};
   }
+  if (collector_.options.metrics) {
+    collector_.set_property(schema::property::kMetrics, *collector_.options.metrics);
+    counters_ = KernelCounters::start(collector_, cupti_, loaded);
+  }
+  if (counters_)
+    cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
+                           CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
   hook_functions(CUPTI_CB_DOMAIN_DRIVER_API, schema::ApiLayer::driver);
   hook_functions(CUPTI_CB_DOMAIN_RUNTIME_API, schema::ApiLayer::runtime);
   if (collector_.options.unified_memory) {
@@ -142,14 +153,32 @@ void Tracer::hook_functions(CUpti_CallbackDomain domain, schema::ApiLayer layer)
     entry.read_arguments = find_argument_reader(name, options.kinds);
     entry.per_thread_streams = std::string_view(name).ends_with("_ptsz");
     if (layer == schema::ApiLayer::driver) entry.role = LaunchAudit::role_of(stem);
+    if (layer == schema::ApiLayer::driver && counters_) entry.counting = KernelCounters::role_of(stem);
     entry.resets_device = stem == "DeviceReset";
     entry.reaches_peers = reaches_peers(stem);
     cupti_.enable_callback(1, subscriber_, domain, id);
   }
 }
 
+// What must happen even if the recording has ended, or a gate would stay shut. False if the callback is not
+// about the program.
+bool Tracer::finish_counting(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  if (is_forked_child() || counters_->is_working()) return false;
+  as_guest([&] {
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
+      counters_->on_context_end(static_cast<const CUpti_ResourceData*>(data)->context);
+    if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= kMostFunctions) return;
+    const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+    const KernelCounters::Role role = hook(domain, id).counting;
+    if (role != KernelCounters::Role::none && call.callbackSite == CUPTI_API_EXIT)
+      counters_->on_exit(role, call);
+  });
+  return true;
+}
+
 void Tracer::on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
   Tracer& self = *instance_;
+  if (self.counters_ && !self.finish_counting(domain, id, data)) return;
   if (running_collector() != &self.collector_) return;
   as_guest([&] {
     if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API) {
@@ -171,6 +200,7 @@ void Tracer::on_call(Hook& called, const CUpti_CallbackData& call) {
     if (called.resets_device) flush(false);
     activity_.watch_for_peers(call.context, called.reaches_peers);
     enter_call(collector_, called.function, call.correlationId, call.symbolName);
+    if (called.counting != KernelCounters::Role::none) counters_->on_entry(called.counting, call);
     return;
   }
   const auto* code = called.returns_code ? static_cast<const uint32_t*>(call.functionReturnValue) : nullptr;
@@ -213,7 +243,9 @@ void Tracer::stop(bool exiting) {
   // tracing of whole graphs has crashed in it.
   for (const CUpti_CallbackDomain domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
     for (CUpti_CallbackId id = 1; id < kMostFunctions; ++id) {
-      if (hook(domain, id).function.name != nullptr) cupti_.enable_callback(0, subscriber_, domain, id);
+      if (hook(domain, id).function.name != nullptr &&
+          hook(domain, id).counting == KernelCounters::Role::none)
+        cupti_.enable_callback(0, subscriber_, domain, id);
     }
   }
   if (cupti_.version < kCupti13_0_1 || collector_.options.whole_graphs) return;
@@ -243,7 +275,7 @@ Status load_and_start(Collector& collector) {
   if (driver) description += ", on a driver for CUDA " + describe_driver_version(*driver) + ",";
   // Never destroyed: CUPTI may call it until the process is gone.
   static auto* const tracer = new Tracer(collector, *functions);
-  Status started = tracer->start(description);
+  Status started = tracer->start(*library, description);
   if (started && collector.traces(Kind::alloc)) {
     collector.set_property(schema::property::kMemoryHints, schema::collection::kCollected);
   }

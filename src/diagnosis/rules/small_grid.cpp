@@ -1,6 +1,7 @@
 // Long kernels with too few blocks to reach most of the GPU's multiprocessors.
 
 #include "diagnosis/rules.h"
+#include "schema/kernel_names.h"
 
 namespace warpsight::diagnosis {
 namespace {
@@ -13,12 +14,6 @@ struct Launches : Occurrences {
   Time took = 0;
   u64 blocks = 0, multiprocessors = 0;
 };
-
-// They use few blocks on purpose, and spend their time waiting for peers.
-bool is_collective(std::string_view name) {
-  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  return has("nccl") || has("mccl") || has("rccl") || has("nvshmem") || has("cross_device_reduce");
-}
 
 // More blocks do not make pages arrive sooner.
 bool waits_for_pages(const Case& run, const std::string& kernel, Time took) {
@@ -38,7 +33,7 @@ Suspects find_small_grid(const Case& run) {
     const Call& call = program.calls[op.call];
     if (op.kind != OpKind::kernel || op.fill > kMostFill || op.alone < 4 * kShortestKernel ||
         !call.is_evidence() || op.has(Op::kOrphan | Op::kInGraph) ||
-        is_collective(program.op_names[op.name])) {
+        schema::is_collective(program.op_names[op.name])) {
       continue;
     }
     Launches& launches = by_kernel[op.name];

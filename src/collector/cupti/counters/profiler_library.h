@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cupti_profiler_host.h>
+#include <cupti_profiler_target.h>
+#include <cupti_range_profiler.h>
+#include <cupti_target.h>
+
+#include "cupti/locate.h"
+
+namespace warpsight::collector::cupti {
+
+// CUPTI's profiling functions, each of which takes one struct that begins with its size.
+class ProfilerLibrary {
+ public:
+  static Result<ProfilerLibrary> open(const LoadedCupti& cupti);
+
+  // An error names the function and, where it is known, the way out.
+  Status call(const char* function, void* parameters) const;
+
+ private:
+  explicit ProfilerLibrary(void* handle) : handle_(handle) {}
+
+  void* handle_;
+};
+
+// Declares the parameters of a profiling function, with their size filled in.
+#define WARPSIGHT_PARAMETERS(Type, name) \
+  Type name { Type##_STRUCT_SIZE }
+
+}  // namespace warpsight::collector::cupti

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <mutex>
+
+#include "handoff/options.h"
+
+namespace warpsight::collector {
+
+// Chooses the launches whose counters are read. Replay is slow, and launches of the same code and shape
+// count much the same.
+class LaunchChoice {
+ public:
+  struct Launch {
+    const void* code;  // tells apart kernels of the same name
+    std::string name;
+    std::array<unsigned, 7> shape;  // grid, block and dynamic shared memory
+
+    // NOLINTNEXTLINE(modernize-use-nullptr): the 0 that it objects to is the compiler's
+    auto operator<=>(const Launch&) const = default;
+  };
+  struct Chosen {
+    u64 variant;       // numbers each code and shape
+    bool is_stand_in;  // a first launch, which counts only if there is no other
+  };
+
+  explicit LaunchChoice(const handoff::Options& options) : options_(options) {}
+
+  std::optional<Chosen> choose(const Launch& launch);
+
+ private:
+  struct Seen {
+    u64 variant, launches;
+  };
+
+  bool is_wanted(const std::string& name) const;
+
+  const handoff::Options& options_;
+  std::mutex mutex_;
+  std::map<std::string, bool> wanted_;
+  std::map<Launch, Seen> seen_;
+};
+
+}  // namespace warpsight::collector

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "base/units.h"
+
+namespace warpsight::doctor {
+
+struct ListedMetric {
+  std::string name, group, unit, description, formula;
+};
+
+// What a list of metrics means on one chip.
+struct MetricList {
+  std::string chip;
+  bool chip_is_a_guess = false;  // no GPU was found, and this one knows most of the list
+  std::vector<ListedMetric> metrics;
+  std::vector<std::string> notes, problems;
+  std::optional<u64> passes;
+  std::optional<std::string> conflict;  // why there are no passes
+};
+
+// Asks the probe beside this program. With no `chip` it is this machine's. It fails if CUPTI cannot tell.
+Result<MetricList> list_metrics(const std::string& list, const std::string& chip = "");
+
+}  // namespace warpsight::doctor

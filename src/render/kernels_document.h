@@ -1,0 +1,12 @@
+#pragma once
+
+#include "analysis/kernel_metrics.h"
+#include "render/document.h"
+
+namespace warpsight::render {
+
+// `subject` names the inputs. The terminal spells out the metrics of the first `top` kernels.
+Document kernels_document(const analysis::KernelReport& report, const std::string& subject,
+                          std::optional<u64> top);
+
+}  // namespace warpsight::render

@@ -1,0 +1,151 @@
+"""Hardware counters, against known answers and against Nsight Compute."""
+
+import csv
+import json
+import math
+import re
+import shutil
+import time
+
+from .case import Skipped, test
+
+MIB = 1 << 20
+# By kernel and metric: the answer, and the share by which it may be off.
+KNOWN = {
+    "two_loads": {"global_load_requests": (8, 0), "global_store_requests": (4, 0), "flop_count_sp": (128, 0)},
+    "threads_24": {"warp_execution_efficiency": (75, 0), "warp_nonpred_execution_efficiency": (75, 0)},
+    "threads_16": {"warp_execution_efficiency": (50, 0)},
+    "threads_12": {"warp_execution_efficiency": (37.5, 0)},
+    "even_odd": {"branch_efficiency": (100, 0)},
+    "copy_all": {
+        "dram_read_bytes": (256 * MIB, 0.02),
+        "dram_write_bytes": (256 * MIB, 0.02),
+        "gld_transactions_per_request": (16, 0),
+        "gld_efficiency": (100, 0),
+        "inst_executed_surface_loads": (0, 0),
+    },
+    "shared_half": {
+        "shared_load_transactions": (4096 * 8 * 64, 0.02),
+        "flop_count_hp_fma": (4096 * 256 * 64, 0),
+    },
+    "from_host": {"sysmem_read_bytes": (MIB, 0.05)},
+}
+
+
+def measure(case, command, metrics, *options):
+    """Returns the target's outcome, and the kernels by name."""
+    outcome = case.record(command, "--metrics", metrics, *options)
+    printed = case.run("kernels", [case.warpsight, "kernels", "--format", "json", case.recording]).out
+    report = json.loads(printed)
+    case.check(report["quality"]["complete"], f"not complete: {report['quality']}")
+    return outcome, {kernel["name"]: kernel for kernel in report["kernels"]}
+
+
+def averages(kernel):
+    return {name: values["avg"] for name, values in kernel["metrics"].items()}
+
+
+def is_near(value, expected, share):
+    return value is not None and math.isclose(value, expected, rel_tol=max(share, 1e-6))
+
+
+@test("counters.known", alone=True)
+def known_answers(case):
+    outcome, kernels = measure(case, case.target("counters"), "all")
+    case.equal("the program's result", outcome.told, [{"count": 5}])
+    case.equal(
+        "launches of count_up",
+        [kernels["count_up"][key] for key in ("measured", "timed", "calls")],
+        [2, 2, 5],
+    )
+    for name, answers in KNOWN.items():
+        found = averages(kernels[name])
+        for metric, (answer, share) in answers.items():
+            case.check(
+                is_near(found.get(metric), answer, share),
+                f"{name} {metric}: {found.get(metric)}, not {answer}",
+            )
+    copy = averages(kernels["copy_all"])
+    case.check(averages(kernels["diverges"])["branch_efficiency"] < 100, "a divergent loop is 100% efficient")
+    case.check(0.5 < copy["achieved_occupancy"] <= 1, f"occupancy {copy['achieved_occupancy']}")
+    read, written = copy["dram_read_bytes"], copy["dram_write_bytes"]
+    case.figure(f"{len(copy)} metrics; the copy read {read} and wrote {written} bytes")
+
+
+def read_with_ncu(case, names):
+    """The last launch of each kernel."""
+    if not shutil.which("ncu") and not case.options.recheck:
+        raise Skipped("there is no ncu")
+    options = ["--clock-control", "none", "--cache-control", "none", "--csv", "--print-units", "base"]
+    printed = case.run("ncu", ["ncu", *options, "--metrics", ",".join(names), *case.target("counters")]).out
+    values = {}
+    for row in csv.DictReader(line for line in printed.splitlines() if line.startswith('"')):
+        if row["Metric Value"] != "n/a":
+            values[row["Kernel Name"], row["Metric Name"]] = float(row["Metric Value"].replace(",", ""))
+    return values
+
+
+@test("counters.beside_ncu", alone=True)
+def beside_ncu(case):
+    groups = "memory,cache,texture,multiprocessor,instruction"
+    printed = case.run("metrics", [case.warpsight, "metrics", "--format", "json", groups]).out
+    listed = json.loads(printed)["metrics"]
+    names = sorted({name for metric in listed for name in re.findall(r"\w+__[\w.]+", metric["formula"])})
+    start = time.monotonic()
+    _, kernels = measure(case, case.target("counters"), ",".join(names), "--all-launches")
+    middle = time.monotonic()
+    theirs = read_with_ncu(case, names)
+    case.figure(f"{middle - start:.1f} s against {time.monotonic() - middle:.1f} s")
+
+    compared = set()
+    for kernel in ("copy_all", "shared_half"):
+        for name, ours in averages(kernels[kernel]).items():
+            is_exact = name.endswith(".sum") and ("inst_executed" in name or "_requests_" in name)
+            # What a kernel hardly uses is mostly the traffic of others, and ncu prints two decimals.
+            is_small = theirs[kernel, name] < (
+                1e5 if name.endswith(".sum") else 1e10 if "per_second" in name else 1
+            )
+            if is_exact or not is_small:
+                compared.add(name)
+                share = 0 if is_exact else 0.05
+                case.check(
+                    is_near(ours, theirs[kernel, name], share),
+                    f"{kernel} {name}: {ours}, ncu {theirs[kernel, name]}",
+                )
+    case.figure(f"{len(compared)} metrics compared")
+    case.check(len(compared) >= 40, "too few metrics were compared")
+
+
+@test("counters.threads_and_streams", alone=True)
+def threads_and_streams(case):
+    _, kernels = measure(
+        case, case.example("complex_target"), "inst_executed,dram_read_bytes", "--all-launches"
+    )
+    case.equal(
+        "measured",
+        [kernel["measured"] for kernel in kernels.values()],
+        [kernel["calls"] for kernel in kernels.values()],
+    )
+    case.figure(f"{sum(kernel['measured'] for kernel in kernels.values())} launches")
+
+
+@test("counters.paths", alone=True)
+def launch_paths(case):
+    _, kernels = measure(case, case.target("paths"), "warps_launched")
+    unmeasured = {name: kernel["not_measured"] for name, kernel in kernels.items() if not kernel["measured"]}
+    case.check(all("graphs" in reason for reason in unmeasured.values()), f"not measured: {unmeasured}")
+    case.figure(f"{len(kernels) - len(unmeasured)} of {len(kernels)} paths")
+
+
+@test("counters.injection", alone=True)
+def injection(case):
+    library = case.options.prefix / "lib/libinjection.so"
+    environment = {"CUDA_INJECTION64_PATH": str(library), "INJECTION_KERNEL_COUNT": "5"}
+    outcome = case.run("simple", case.example("simple_target"), environment=environment)
+    case.equal(
+        "sessions",
+        re.findall(r"Session (\d+), context \d+: (\d+) kernel", outcome.out),
+        [("1", "5"), ("2", "5"), ("3", "2")],
+    )
+    case.equal("values", len(re.findall(r"sm__cycles_elapsed.avg  \d", outcome.out)), 12)
+    case.equal("warnings", outcome.err, "")
