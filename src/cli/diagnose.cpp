@@ -1,7 +1,6 @@
 #include "cli/diagnose.h"
 
-#include "cli/progress_line.h"
-#include "cli/reading_options.h"
+#include "cli/report.h"
 #include "render/diagnosis_document.h"
 
 namespace warpsight::cli {
@@ -24,17 +23,10 @@ class Diagnose : public Verb {
   }
 
   Result<int> run() override {
-    const auto reading = options_.open();
-    if (!reading) return reading.error();
-    ProgressLine progress;
-    const auto result = diagnosis::diagnose(reading->job, reading->filter, progress.progress());
-    if (!result) return result.error();
-    progress.finish();
-    const render::Document document =
-        render::diagnosis_document(*result, reading->subject, reading->style.top, all_);
-    if (const Status written = render::write(document, reading->style, stdout); !written)
-      return written.error();
-    return 0;
+    return print_report(options_, diagnosis::diagnose,
+                        [&](const auto& result, const auto& subject, auto top) {
+                          return render::diagnosis_document(result, subject, top, all_);
+                        });
   }
 
  private:

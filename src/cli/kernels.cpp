@@ -1,7 +1,6 @@
 #include "cli/kernels.h"
 
-#include "cli/progress_line.h"
-#include "cli/reading_options.h"
+#include "cli/report.h"
 #include "render/kernels_document.h"
 
 namespace warpsight::cli {
@@ -20,16 +19,7 @@ class Kernels : public Verb {
   }
 
   Result<int> run() override {
-    const auto reading = options_.open();
-    if (!reading) return reading.error();
-    ProgressLine progress;
-    const auto report = analysis::report_kernels(reading->job, reading->filter, progress.progress());
-    if (!report) return report.error();
-    progress.finish();
-    const render::Document document = render::kernels_document(*report, reading->subject, reading->style.top);
-    if (const Status written = render::write(document, reading->style, stdout); !written)
-      return written.error();
-    return 0;
+    return print_report(options_, analysis::report_kernels, render::kernels_document);
   }
 
  private:

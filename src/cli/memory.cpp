@@ -1,7 +1,6 @@
 #include "cli/memory.h"
 
-#include "cli/progress_line.h"
-#include "cli/reading_options.h"
+#include "cli/report.h"
 #include "render/memory_document.h"
 
 namespace warpsight::cli {
@@ -22,16 +21,7 @@ class Memory : public Verb {
   }
 
   Result<int> run() override {
-    const auto reading = options_.open();
-    if (!reading) return reading.error();
-    ProgressLine progress;
-    const auto report = analysis::explain_memory(reading->job, reading->filter, progress.progress());
-    if (!report) return report.error();
-    progress.finish();
-    const render::Document document = render::memory_document(*report, reading->subject, reading->style.top);
-    if (const Status written = render::write(document, reading->style, stdout); !written)
-      return written.error();
-    return 0;
+    return print_report(options_, analysis::explain_memory, render::memory_document);
   }
 
  private:
