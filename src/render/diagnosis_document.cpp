@@ -120,10 +120,10 @@ Section healthy_section(const ProcessDiagnosis& process, const std::string& subj
     section.rows.push_back({ns(kernel.time), kernel.launches, analysis::demangle(kernel.name)});
   }
   if (!section.rows.empty()) {
-    section.notes.push_back(
-        fmt::format("{1} `warpsight stats {0} --by line` shows where they are launched, and "
-                    "`warpsight stats {0} --events --kernel NAME` their shapes and resources.",
-                    subject, say_what_is_left(process)));
+    section.notes.push_back(fmt::format(
+        "{1} `warpsight record --metrics roofline,multiprocessor --kernel NAME` reads their counters, and "
+        "`warpsight stats {0} --by line` shows where they are launched.",
+        subject, say_what_is_left(process)));
   }
   return section;
 }
