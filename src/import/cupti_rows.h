@@ -20,11 +20,7 @@ inline u64 id32(u64 value) {
   return (value & 0xFFFFFFFF) == 0xFFFFFFFF ? schema::kAbsent : value & 0xFFFFFFFF;
 }
 
-// For an enumeration that numbers from 1 to `last` as CUPTI does.
-template <class Enum>
-Enum enum_up_to(Enum last, u64 value) {
-  return value >= 1 && value <= static_cast<u64>(last) ? static_cast<Enum>(value) : Enum::absent;
-}
+using schema::enum_up_to;
 
 template <class Work>
 Work read_work(Rows& row) {

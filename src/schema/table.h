@@ -18,6 +18,12 @@ inline constexpr u64 kAbsent = ~u64{0};
 // Text is stored once and referred to by number.
 enum class StringId : u64 { absent = kAbsent };
 
+// A vendor's code as an enumeration that has the same numbers from 1 to `last`.
+template <class Enum>
+Enum enum_up_to(Enum last, u64 value) {
+  return value >= 1 && value <= static_cast<u64>(last) ? static_cast<Enum>(value) : Enum::absent;
+}
+
 enum class Table : std::uint16_t {
   // Events: as many as the program makes. See events.h.
   kernel = 1,

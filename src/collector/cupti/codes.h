@@ -8,11 +8,7 @@
 // Helpers for reading CUPTI's records.
 namespace warpsight::collector::cupti {
 
-// For enumerations whose values from 1 to `last` are the schema's.
-template <class Enum>
-Enum known(u64 value, Enum last) {
-  return value >= 1 && value <= static_cast<u64>(last) ? static_cast<Enum>(value) : Enum::absent;
-}
+using schema::enum_up_to;
 
 // A field that was appended to a record in that version. Absent in an older one, where the next record lies
 // there.

@@ -19,7 +19,7 @@ const Record& as(const CUpti_Activity& record) {
 u64 positive_or_absent(u64 id) { return id == 0 ? kAbsent : id; }
 u64 size_of(std::int32_t value) { return static_cast<std::uint32_t>(value); }
 
-schema::MemoryKind memory_kind(u64 kind) { return known(kind, schema::MemoryKind::managed_static); }
+schema::MemoryKind memory_kind(u64 kind) { return enum_up_to(schema::MemoryKind::managed_static, kind); }
 
 schema::Direction direction(unsigned kind) {
   switch (kind) {
@@ -47,13 +47,13 @@ schema::Direction direction(unsigned kind) {
 schema::OverheadKind overhead_kind(std::uint32_t kind) {
   if (kind == CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER) return schema::OverheadKind::compiler;
   if (kind == 0 || (kind & 0xffff) != 0) return schema::OverheadKind::absent;
-  return known((kind >> 16) + 1, schema::OverheadKind::unified_memory_setup);
+  return enum_up_to(schema::OverheadKind::unified_memory_setup, (kind >> 16) + 1);
 }
 
 schema::Stream stream(const CUpti_ActivityStream& record) {
   const auto priority = static_cast<std::int32_t>(record.priority);
   return {record.streamId, record.contextId,
-          known(record.flag & CUPTI_ACTIVITY_STREAM_CREATE_MASK, schema::StreamKind::legacy_default),
+          enum_up_to(schema::StreamKind::legacy_default, record.flag & CUPTI_ACTIVITY_STREAM_CREATE_MASK),
           static_cast<u64>(std::max(-std::int64_t{priority}, std::int64_t{0}))};
 }
 

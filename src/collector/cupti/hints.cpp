@@ -54,7 +54,7 @@ void add_hint(const FinishedCall& call, MemoryHint row, Location location) {
   row.correlation = call.outermost.correlation;
   row.target = location.type == Location::kCallersNumaNode
                    ? HintTarget::host_numa_node
-                   : known(static_cast<u64>(location.type), HintTarget::host_numa_node);
+                   : enum_up_to(HintTarget::host_numa_node, static_cast<u64>(location.type));
   if (location.type == Location::kDevice || location.type == Location::kNumaNode)
     row.target_id = static_cast<u64>(location.id);
   call.collector.threads.mine().add(row);
@@ -76,7 +76,7 @@ void advise(const FinishedCall& call, CUdeviceptr address, size_t bytes, CUmem_a
            {.kind = HintKind::advise,
             .address = address,
             .bytes = bytes,
-            .advice = known(advice, schema::Advice::unset_accessed_by)},
+            .advice = enum_up_to(schema::Advice::unset_accessed_by, advice)},
            ignores_location ? Location{} : location);
 }
 

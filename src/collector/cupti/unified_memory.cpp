@@ -34,7 +34,7 @@ Migration migration(const Counter& record, u64 start, u64 end) {
                 record.address,
                 record.value,
                 MigrationDirection::host_to_device,
-                known(record.flags, MigrationCause::access_counters)};
+                enum_up_to(MigrationCause::access_counters, record.flags)};
   if (static_cast<CounterKind>(record.counterKind) == kDeviceToHost) {
     row.direction = MigrationDirection::device_to_host;
     row.device = record.srcId;
@@ -72,7 +72,7 @@ PageEvent page_event(const Counter& record, u64 start, u64 end, const Functions&
       row.bytes = record.value;
       row.source = record.srcId;
       row.destination = record.dstId;
-      row.cause = known(record.flags, MappingCause::eviction);
+      row.cause = enum_up_to(MappingCause::eviction, record.flags);
   }
   return row;
 }
@@ -136,7 +136,7 @@ void UnifiedMemory::decode(const Counter& record, RowQueue& rows) {
   // A window's kernels may run and fault after it has closed, and these records name no kernel. So only what
   // came before the first window is left out.
   if (start != kAbsent && !collector_.capture.has_opened(std::min(start, collector_.clock.now()))) return;
-  const Access access = known(record.flags, Access::prefetch);
+  const Access access = enum_up_to(Access::prefetch, record.flags);
   switch (static_cast<CounterKind>(record.counterKind)) {
     case kHostToDevice:
     case kDeviceToHost:
@@ -159,7 +159,7 @@ void UnifiedMemory::decode(const CUpti_ActivityMemory3& record, RowQueue& rows) 
   rows.add(Allocation{.start = collector_.clock.from_vendor(record.timestamp),
                       .device = record.deviceId,
                       .context = record.contextId,
-                      .operation = known(record.memoryOperationType, MemoryOperation::free),
+                      .operation = enum_up_to(MemoryOperation::free, record.memoryOperationType),
                       .memory_kind = MemoryKind::managed_static,
                       .address = record.address,
                       .bytes = record.bytes,
