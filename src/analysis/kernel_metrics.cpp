@@ -82,23 +82,20 @@ class Gatherer final : public Visitor {
     const auto texts = source.open();
     IdCache<size_t> numbers;
     model::Timeline rows(source, {{schema::Table::counter, schema::kAllColumns}}, {}, nullptr);
-    while (!rows.done()) {
-      const model::Slice slice = rows.next();
-      for (size_t i = slice.begin; i < slice.end; ++i) {
-        const auto row = slice.batch->row<Counter>(i);
-        const size_t number = numbers.get(static_cast<u64>(row.metric), 0, [&] {
-          const size_t index = metric_names_.intern(texts->text(row.metric).value_or(kUnnamed));
-          if (index == blanks.size())
-            blanks.push_back({metric_names_[index], std::string(texts->text(row.unit).value_or(""))});
-          return index;
-        });
-        Measurement& measurement = measured_[row.correlation];
-        measurement.variant = row.variant;
-        measurement.is_first_launch = (row.flags & Counter::kFirstLaunch) != 0;
-        // An absent value has the bits of a NaN.
-        measurement.values.emplace_back(number, std::bit_cast<double>(row.value));
-      }
-    }
+    rows.for_each_row([&](const model::Slice& slice, size_t i) {
+      const auto row = slice.batch->row<Counter>(i);
+      const size_t number = numbers.get(static_cast<u64>(row.metric), 0, [&] {
+        const size_t index = metric_names_.intern(texts->text(row.metric).value_or(kUnnamed));
+        if (index == blanks.size())
+          blanks.push_back({metric_names_[index], std::string(texts->text(row.unit).value_or(""))});
+        return index;
+      });
+      Measurement& measurement = measured_[row.correlation];
+      measurement.variant = row.variant;
+      measurement.is_first_launch = (row.flags & Counter::kFirstLaunch) != 0;
+      // An absent value has the bits of a NaN.
+      measurement.values.emplace_back(number, std::bit_cast<double>(row.value));
+    });
     lost_rows += rows.lost_rows();
   }
 

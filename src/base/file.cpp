@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 
 namespace warpsight {
@@ -69,6 +70,11 @@ Result<std::string> read_file(const std::string& path) {
       return Error{errno_text(errno)};
     }
   }
+}
+
+std::string install_prefix() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
 }
 
 }  // namespace warpsight

@@ -43,4 +43,7 @@ class File {
 // Reads to the end, so it also works on files in /proc and /sys.
 Result<std::string> read_file(const std::string& path);
 
+// The folder that holds this program's bin/ and lib/.
+std::string install_prefix();
+
 }  // namespace warpsight

@@ -31,6 +31,12 @@ inline std::string join(const std::vector<std::string>& parts, std::string_view 
   return text;
 }
 
+// Of ASCII letters, whatever the locale.
+inline std::string lower_case(std::string text) {
+  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c;
+  return text;
+}
+
 inline void append_utf8(std::string& bytes, char32_t point) {
   if (point > 0x10ffff) point = 0xfffd;
   const int trailing = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;

@@ -1,7 +1,6 @@
 #include "cli/doctor.h"
 
-#include <filesystem>
-
+#include "base/file.h"
 #include "doctor/examine.h"
 #include "doctor/report.h"
 #include "render/text.h"
@@ -33,7 +32,7 @@ class Doctor final : public Verb {
     const auto limit = parse_duration(timeout_.value_or("30s"));
     if (!limit || *limit == 0) return Error{"--timeout needs a time above 0, such as 30s."};
 
-    const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+    const std::string prefix = install_prefix();
     const doctor::Machine machine = doctor::examine(prefix, *limit);
     std::optional<std::vector<doctor::Calibration>> calibrations;
     if (calibrate_) calibrations = doctor::calibrate_machine(prefix, machine, *limit);

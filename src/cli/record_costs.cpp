@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <csignal>
-#include <filesystem>
 #include <map>
 
+#include "base/file.h"
 #include "cli/verb.h"
 #include "doctor/cost_cache.h"
 #include "doctor/interruptions.h"
@@ -71,9 +71,7 @@ class CostFinder {
   }
 
   format::Costs measure(const doctor::CostSubject& subject, const doctor::CostCache& cache) {
-    std::error_code ignored;
-    const std::string prefix =
-        std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+    const std::string prefix = install_prefix();
     if (doctor::is_busy(prefix, subject.gpu_uuid, kProbeLimit, interruptions_)) {
       tell("the cost of tracing was not measured, because other programs are using the GPU.");
       return {};

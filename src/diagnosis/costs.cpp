@@ -30,14 +30,11 @@ double link_rate(const model::Source& source) {
   using schema::DeviceSample;
   double fastest = 0;
   model::Timeline samples(source, {{schema::Table::device_sample, schema::kAllColumns}}, {}, nullptr);
-  while (!samples.done()) {
-    const model::Slice slice = samples.next();
-    for (size_t i = slice.begin; i < slice.end; ++i) {
-      const auto row = slice.batch->row<DeviceSample>(i);
-      if (row.pcie_width != schema::kAbsent)
-        fastest = std::max(fastest, analysis::Link{row.pcie_generation, row.pcie_width}.bytes_per_second());
-    }
-  }
+  samples.for_each_row([&](const model::Slice& slice, size_t i) {
+    const auto row = slice.batch->row<DeviceSample>(i);
+    if (row.pcie_width != schema::kAbsent)
+      fastest = std::max(fastest, analysis::Link{row.pcie_generation, row.pcie_width}.bytes_per_second());
+  });
   return fastest * kLinkEfficiency / 1e9;
 }
 
@@ -108,7 +105,7 @@ void remove_tracing(Program& program, const Costs& costs) {
   }
   for (Op& op : program.ops) {
     // The timestamps around a small copy take as long as the copy, or hide in its duration.
-    const bool small_copy = op.crosses_link() && op.size <= 64 * kKiB;
+    const bool small_copy = op.crosses_link() && op.size <= kSmallCopy;
     const auto added = static_cast<float>(
         small_copy ? std::min(op.alone + static_cast<Time>(op.spacing) - costs.queued_copy, kMostPerCopy)
                    : costs.tracing_per_kernel);

@@ -4,6 +4,9 @@
 
 namespace warpsight::diagnosis {
 
+// What pinned copies reach on PCIe 3, the slowest link in use, in bytes per nanosecond.
+inline constexpr double kAssumedRate = 12;
+
 // What things cost on the machine that the program ran on. The defaults are those of H100 and H200 hosts.
 struct Costs {
   bool calibrated = false;

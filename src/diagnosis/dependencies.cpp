@@ -122,7 +122,7 @@ class Linker {
                                                    : op->crosses_link() && (synchronous || pageable);
     if (!may_wait) return {};
     // Pageable data is staged: the call returns when the last piece is, a little before the copy ends.
-    const bool small_upload = pageable && op->engine == Engine::to_device && op->size <= 64 * kKiB;
+    const bool small_upload = pageable && op->engine == Engine::to_device && op->size <= kSmallCopy;
     if (small_upload || op->start > call.end + kSkew)
       return synchronous ? wait_if_possible(call, Wait::lane, op->lane) : Mark();
     call.wait = Wait::own_work;

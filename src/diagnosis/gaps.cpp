@@ -1,7 +1,8 @@
 #include "diagnosis/gaps.h"
 
 #include <array>
-#include <cctype>
+
+#include "base/strings.h"
 
 namespace warpsight::diagnosis {
 namespace {
@@ -22,8 +23,8 @@ const Range* range_around(const Thread& thread, Time from, Time to) {
 }
 
 template <size_t N>
-bool mentions(std::string text, const std::array<std::string_view, N>& words) {
-  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+bool mentions(const std::string& name, const std::array<std::string_view, N>& words) {
+  const std::string text = lower_case(name);
   return std::any_of(words.begin(), words.end(),
                      [&](auto word) { return text.find(word) != std::string::npos; });
 }

@@ -40,16 +40,13 @@ Stalls find_stalls(const Case& run, const std::vector<const Remedy*>& remedies) 
   };
   Stalls stalls;
   model::Timeline migrations(*program.source, {{schema::Table::migration, schema::kAllColumns}}, {}, nullptr);
-  while (!migrations.done()) {
-    const model::Slice slice = migrations.next();
-    for (size_t i = slice.begin; i < slice.end; ++i) {
-      const auto row = slice.batch->row<schema::Migration>(i);
-      if (model::is_interval(row.start, row.end) && row.start >= program.zero &&
-          row.cause != schema::MigrationCause::user_prefetch && is_in_buffers(row.address)) {
-        place_migration(program, row, stalls);
-      }
+  migrations.for_each_row([&](const model::Slice& slice, size_t i) {
+    const auto row = slice.batch->row<schema::Migration>(i);
+    if (model::is_interval(row.start, row.end) && row.start >= program.zero &&
+        row.cause != schema::MigrationCause::user_prefetch && is_in_buffers(row.address)) {
+      place_migration(program, row, stalls);
     }
-  }
+  });
   return stalls;
 }
 

@@ -81,6 +81,9 @@ struct Call {
   Time issued() const { return wait == Wait::own_work ? start : end; }
 };
 
+// Up to here a copy's time is its fixed cost.
+inline constexpr u64 kSmallCopy = 64 * kKiB;
+
 // What GPU work competes for.
 enum class Engine : std::uint8_t { compute, to_device, to_host, between_devices };
 inline constexpr size_t kEngines = 4;

@@ -92,12 +92,9 @@ struct Reading {
   void for_each_row(std::vector<model::Wanted> tables, model::TimeWindow within, const Visit& visit) {
     if (progress != nullptr) progress->total += count_rows(tables);
     model::Timeline timeline(*program.source, std::move(tables), within, progress);
-    while (!timeline.done()) {
-      const model::Slice slice = timeline.next();
-      for (size_t i = slice.begin; i < slice.end; ++i) {
-        if (within.contains(slice.times[i]) || !model::is_time(slice.times[i])) visit(*slice.batch, i);
-      }
-    }
+    timeline.for_each_row([&](const model::Slice& slice, size_t i) {
+      if (within.contains(slice.times[i]) || !model::is_time(slice.times[i])) visit(*slice.batch, i);
+    });
     lost_rows += timeline.lost_rows();
   }
 };

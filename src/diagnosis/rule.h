@@ -30,8 +30,6 @@ using Suspects = std::vector<Suspect>;
 
 // A fault must recur to be a habit that is worth changing.
 inline constexpr u64 kLeastRepeats = 3;
-// Up to here a copy's time is its fixed cost.
-inline constexpr u64 kSmallCopy = 64 * kKiB;
 
 // The calls that one finding is about, and what its fix does.
 struct Occurrences {

@@ -1,7 +1,6 @@
 #include "doctor/metric_list.h"
 
-#include <filesystem>
-
+#include "base/file.h"
 #include "base/strings.h"
 #include "doctor/ask_probe.h"
 
@@ -9,8 +8,8 @@ namespace warpsight::doctor {
 
 Result<MetricList> list_metrics(const std::string& list, const std::string& chip) {
   Machine machine;
-  ask_probe(std::filesystem::read_symlink("/proc/self/exe").replace_filename("warpsight-probe"), "metrics",
-            60 * kSecond, machine, {.arguments = {list, chip}});
+  ask_probe(install_prefix() + "/bin/warpsight-probe", "metrics", 60 * kSecond, machine,
+            {.arguments = {list, chip}});
   if (!machine.probe_failures.empty())
     return Error{"the probe that asks CUPTI " + machine.probe_failures.front().cause + "."};
   const Facts& facts = machine.host;

@@ -1,9 +1,9 @@
 #include "import/cupti_rows.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cstring>
 
+#include "base/strings.h"
 #include "format/framing.h"
 
 namespace warpsight::import {
@@ -133,8 +133,7 @@ schema::OverheadKind overhead_kind(std::string_view name) {
                                                           {"buffer full", Kind::command_buffer_full},
                                                           {"buffer request", Kind::buffer_request},
                                                           {"uvm", Kind::unified_memory_setup}};
-  std::string lower(name);
-  for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  const std::string lower = lower_case(std::string(name));
   for (const auto& [words, kind] : kWords) {
     if (has(lower, words)) return kind;
   }

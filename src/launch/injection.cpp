@@ -21,9 +21,7 @@ void set(const char* name, const std::string& value) { ::setenv(name, value.c_st
 }  // namespace
 
 Result<std::string> find_collector() {
-  std::error_code ignored;
-  const std::string path =
-      fs::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "lib/libwarpsight_cupti.so";
+  const std::string path = install_prefix() + "/lib/libwarpsight_cupti.so";
   if (::access(path.c_str(), R_OK) == 0) return path;
   return Error{"the collector " + path +
                " is missing. Keep bin/ and lib/ together, or build warpsight again with a CUDA toolkit."};

@@ -18,11 +18,6 @@ namespace {
 constexpr std::array<std::string_view, 6> kCompletions{
     "", ".sum", ".pct", ".ratio", ".pct_of_peak_sustained_elapsed", ".avg.pct_of_peak_sustained_elapsed"};
 
-std::string lower(std::string text) {
-  for (char& c : text) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c | 0x20) : c;
-  return text;
-}
-
 bool matches(const std::string& pattern, const std::string& name) {
   return ::fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
 }
@@ -80,7 +75,7 @@ std::string unit_of(const std::string& base_unit, std::string_view suffix) {
 class Selector {
  public:
   explicit Selector(const Chip& chip) : chip_(chip) {
-    for (const std::string& base : chip.bases()) bases_.emplace(lower(base), &base);
+    for (const std::string& base : chip.bases()) bases_.emplace(lower_case(base), &base);
   }
 
   void add_word(const std::string& word) {
@@ -134,7 +129,7 @@ class Selector {
 
   bool add_entry(const Entry& entry) {
     const auto exists = [&](const std::string& operand) {
-      const std::string* base = base_of(lower(operand));
+      const std::string* base = base_of(lower_case(operand));
       return base != nullptr && has_suffix(*base, operand.substr(base->size()));
     };
     for (const Formula& formula : entry.formulas) {
@@ -218,7 +213,7 @@ std::vector<double> Selection::evaluate(const std::vector<std::string>& operands
 }
 
 std::vector<std::string> split_list(std::string_view list) {
-  return split(lower(std::string(list)), ", ;\t\n");
+  return split(lower_case(std::string(list)), ", ;\t\n");
 }
 
 bool is_sure(const std::string& word) {

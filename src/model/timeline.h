@@ -37,6 +37,14 @@ class Timeline {
 
   // The next rows up to and including the time `until`, at most `most` of them. Empty if there are none.
   Slice next(u64 until = kAbsent, size_t most = kAbsent);
+  // Calls visit(slice, index) for every row that is left.
+  template <class Visit>
+  void for_each_row(const Visit& visit) {
+    while (!done()) {
+      const Slice slice = next();
+      for (size_t i = slice.begin; i < slice.end; ++i) visit(slice, i);
+    }
+  }
   // No row that is still to come is earlier than this. kAbsent at the end.
   u64 next_time() const { return queue_.empty() ? kAbsent : queue_.front().time; }
   bool done() const { return queue_.empty(); }

@@ -8,7 +8,6 @@ namespace {
 
 struct Waits : Occurrences {
   Index example = kNone;
-  Time waited = 0;
   bool reads_back = false, uploads = false;
 };
 
@@ -18,7 +17,7 @@ Finding describe(const Program& program, const Waits& waits) {
   Finding finding{.title = fmt::format("{} drains the GPU", waits.reads_back ? "Reading a value back" : name),
                   .evidence = fmt::format(
                       "{} held the host {}, for {} in all. It queues no more work until the wait is over.",
-                      name, times(waits.count), duration(waits.waited)),
+                      name, times(waits.count), duration(waits.at_stake)),
                   .assumes = "The host does not need the result here."};
   if (waits.reads_back) {
     finding.fix =
@@ -57,7 +56,6 @@ Suspects find_blocking_sync(const Case& run) {
     if (!longest.has(Call::kWaited)) return;
     waits.add(program, chain.longest, held_for(longest));
     waits.example = chain.longest;
-    waits.waited += held_for(longest);
     // A framework's copy is an asynchronous one and then a wait.
     const Op* copy = program.op_of(longest.is_explicit_wait() ? program.calls[longest.previous] : longest);
     waits.reads_back = copy != nullptr && copy->engine == Engine::to_host;

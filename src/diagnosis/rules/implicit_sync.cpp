@@ -8,7 +8,6 @@ namespace {
 
 struct Waits : Occurrences {
   Index example = kNone;
-  Time waited = 0;
 };
 
 Finding describe(const Program& program, const Waits& waits) {
@@ -18,7 +17,7 @@ Finding describe(const Program& program, const Waits& waits) {
   Finding finding{
       .title = name + " waits for the GPU",
       .evidence = fmt::format("{} returned only after the work before it had ended: {}, for {} in all.", name,
-                              times(waits.count), duration(waits.waited)),
+                              times(waits.count), duration(waits.at_stake)),
       .assumes = "The memory can be kept from one step to the next."};
   if (call.action == Action::allocate || call.action == Action::free) {
     finding.fix =
@@ -63,7 +62,6 @@ Suspects find_implicit_sync(const Case& run) {
     if (!longest.has(Call::kWaited)) return;
     waits.add(program, chain.longest, held_for(longest));
     waits.example = chain.longest;
-    waits.waited += held_for(longest);
   });
   Suspects suspects;
   for (auto& [site, waits] : by_site) {

@@ -5,8 +5,6 @@
 namespace warpsight::diagnosis {
 namespace {
 
-// What pinned copies reach on PCIe 3, the slowest link in use, in bytes per nanosecond.
-constexpr double kAssumedRate = 12;
 constexpr Time kCopyStart = 2 * kUs;
 
 struct Copies : Occurrences {

@@ -8,7 +8,7 @@ namespace {
 constexpr size_t kLeastRun = 8;
 // Host code between two copies that takes longer is not the loop that makes them.
 constexpr Time kLongestLoop = 50 * kUs;
-constexpr double kAssumedRate = 12, kPackingRate = 10;  // bytes per nanosecond
+constexpr double kPackingRate = 10;  // bytes per nanosecond
 
 struct Batches : Occurrences {
   u64 bytes = 0, runs = 0;
