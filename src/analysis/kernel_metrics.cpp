@@ -6,6 +6,7 @@
 
 #include "analysis/unusable_rows.h"
 #include "analysis/walk.h"
+#include "schema/counters.h"
 #include "schema/kernel_names.h"
 
 namespace warpsight::analysis {

@@ -45,6 +45,10 @@ struct Options {
   std::optional<Pattern> kernel;
   std::string kernel_expression;
   std::optional<u64> launch_skip, launch_count;
+  bool sample_counters = false;
+  std::optional<Nanoseconds> sample_interval;
+  bool source = false;
+  bool deep = false;
 
   std::optional<Nanoseconds> delay;
   std::optional<Nanoseconds> duration;

@@ -125,20 +125,6 @@ struct HostSample {
   u64 flags = 0;
 };
 
-// One metric of one launch, read by replaying its kernel.
-struct Counter {
-  static constexpr Table kTable = Table::counter;
-  // Measured only in case no later launch of its variant is.
-  static constexpr u64 kFirstLaunch = 1;
-
-  u64 start = kAbsent;  // when it was read, inside the launching call
-  u64 device = kAbsent, context = kAbsent, correlation = kAbsent;
-  u64 variant = kAbsent;  // numbers the process's kernels by code and launch shape
-  StringId metric = StringId::absent, unit = StringId::absent;
-  u64 value = kAbsent;  // the bits of a double; absent if it has none, as a quotient by zero
-  u64 flags = 0;
-};
-
 enum class SyncKind : u64 { event = 1, stream_waits_event = 2, stream = 3, context = 4, absent = kAbsent };
 
 // While a stream is being captured into a graph, its waits, event records and stream-ordered allocations have

@@ -48,6 +48,12 @@ inline constexpr std::string_view kMemoryHints = "memory_hints";
 inline constexpr std::string_view kCounters = "counters";  // has the same values
 inline constexpr std::string_view kMetrics = "metrics";    // the list that was asked for
 inline constexpr std::string_view kCounterPasses = "counter_passes";
+inline constexpr std::string_view kCounterSamples = "counter_samples";  // has the values of kMigrations
+inline constexpr std::string_view kPcSamples = "pc_samples";            // likewise
+// Begins the key of each figure about PC sampling, as in "pc_samples.dropped".
+inline constexpr std::string_view kPcSamplesPrefix = "pc_samples.";
+// Begins the key of each measured ceiling of a GPU. The importer adds those it finds.
+inline constexpr std::string_view kPeakPrefix = "peak.";
 inline constexpr std::string_view kStacks = "stacks";  // "1" if calls' stacks were taken
 // Nanoseconds between a thread's HostSample rows. Missing if the host was not sampled.
 inline constexpr std::string_view kHostSamplePeriod = "host_sample_period";

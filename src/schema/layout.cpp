@@ -3,6 +3,7 @@
 #include <cstring>
 #include <vector>
 
+#include "schema/counters.h"
 #include "schema/events.h"
 #include "schema/facts.h"
 #include "schema/unified_memory.h"
@@ -53,6 +54,8 @@ std::vector<Layout> describe_all() {
       describe<MemoryHint>(),
       describe<HostSample>(),
       describe<Counter>(columns_of(&Counter::metric, &Counter::unit)),
+      describe<CounterSample>(),
+      describe<PcSample>(columns_of(&PcSample::function, &PcSample::reason)),
       describe<Property>(columns_of(&Property::key, &Property::value)),
       describe<Device>(columns_of(&Device::name, &Device::uuid)),
       describe<Context>(),

@@ -45,7 +45,10 @@ enum class Table : std::uint16_t {
   memory_hint = 16,
   // See events.h.
   host_sample = 17,
+  // See counters.h.
   counter = 18,
+  counter_sample = 19,
+  pc_sample = 20,
 
   // Facts: few enough to hold in memory. See facts.h.
   property = 64,

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/strings.h"
+#include "schema/counters.h"
 #include "support/process.h"
 #include "support/recording.h"
 #include "support/scratch.h"

@@ -9,6 +9,7 @@
 #include "collector/call_tracker.h"
 #include "collector/launch_choice.h"
 #include "cupti/counters/range_session.h"
+#include "schema/counters.h"
 #endif
 
 namespace warpsight::collector::cupti {
