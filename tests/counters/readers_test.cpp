@@ -7,7 +7,6 @@
 
 #include "base/strings.h"
 #include "schema/counters.h"
-#include "schema/counters.h"
 #include "support/process.h"
 #include "support/recording.h"
 #include "support/scratch.h"
