@@ -1,11 +1,17 @@
 """The ways to run a program: alone, and under each tracer."""
 
+import csv
+import json
 import os
 import shutil
+import subprocess
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 NSYS_OPTIONS = ["-t", "cuda,nvtx", "-s", "none", "--cpuctxsw=none", "--cuda-graph-trace=node"]
+LONGEST_RUN_S = 900
 
 
 @dataclass
@@ -27,10 +33,21 @@ class Tool:
         return {**os.environ, **self.environment}
 
 
+def timed(tool: Tool, words: list[str], output: Path) -> tuple[float, str]:
+    """The seconds that it took, and what it printed."""
+    start = time.perf_counter()
+    command = tool.command(words, output, LONGEST_RUN_S)
+    done = subprocess.run(command, env=tool.full_environment(), capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr[-2000:]}")
+    return time.perf_counter() - start, done.stdout
+
+
 class Tools:
     def __init__(self, prefix: Path) -> None:
         home = prefix / "libexec/warpsight/bench"
         self.launches = str(home / "launches")
+        self.copies = str(home / "copies")
         self.program = str(prefix / "bin/warpsight")
         bare = {"CUDA_INJECTION64_PATH": str(home / "libbare_cupti.so")}
         bundled = sorted(Path("/opt/nvidia/nsight-compute").glob("*/host/target-linux-x64/nsys"))
@@ -41,9 +58,7 @@ class Tools:
         self.bare_kernels = Tool("bare CUPTI, kernels only", environment={**bare, "BARE_KERNELS_ONLY": "1"})
         self.bare = Tool("bare CUPTI, same kinds", environment=bare)
         self.bare_callbacks = Tool("bare CUPTI, callbacks", environment={**bare, "BARE_CALLBACKS": "1"})
-        # With --require, a run that dropped a record fails.
-        options = ["--require", "--no-calibrate", "-o", "OUTPUT"]
-        self.warpsight = Tool("warpsight", [self.program, "record", *options, "--"])
+        self.warpsight = self.record("warpsight")
         self.nsys = Tool(
             "nsys",
             [nsys, "profile", *NSYS_OPTIONS, "-o", "OUTPUT"],
@@ -51,3 +66,21 @@ class Tools:
             slow_to_finish=True,
         )
         self.torch_profiler = Tool("torch.profiler", arguments=["--torch-profiler"])
+
+    def record(self, name: str, *options: str) -> Tool:
+        # With --require, a run that dropped a record fails.
+        usual = ["--require", "--no-calibrate", "-o", "OUTPUT"]
+        return Tool(name, [self.program, "record", *usual, *options, "--"])
+
+    def ncu(self, *options: str) -> Tool:
+        return Tool("ncu", ["ncu", "--clock-control", "none", "--csv", "--print-units", "base", *options])
+
+    def kernels(self, recording: Path) -> tuple[float, list[dict[str, Any]]]:
+        """The seconds that `warpsight kernels` took, and its rows."""
+        words = [self.program, "kernels", "--format=json", str(recording)]
+        seconds, printed = timed(self.alone, words, recording)
+        return seconds, json.loads(printed)["kernels"]
+
+
+def ncu_rows(printed: str) -> list[dict[str, str]]:
+    return list(csv.DictReader(line for line in printed.splitlines() if line.startswith('"')))

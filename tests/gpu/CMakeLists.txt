@@ -7,6 +7,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${home})
 
 file(GLOB sources CONFIGURE_DEPENDS target/*.cu)
 add_executable(gpu_target ${sources})
+set_source_files_properties(target/counters_debug.cu PROPERTIES COMPILE_OPTIONS -G)
 add_executable(gpu_target_per_thread target/main.cu target/launch_paths.cu)
 target_compile_options(gpu_target_per_thread PRIVATE --default-stream=per-thread)
 # Machine code for Turing alone, which later GPUs cannot run.

@@ -10,6 +10,7 @@
 #include "collector/launch_choice.h"
 #include "cupti/counters/range_session.h"
 #include "schema/counters.h"
+#include "schema/kernel_names.h"
 #endif
 
 namespace warpsight::collector::cupti {
@@ -61,6 +62,8 @@ class Replayer final : public KernelCounters {
     const bool may_measure = (role == Role::launches || role == Role::launches_extended) &&
                              outermost != nullptr && outermost->captured && captures_ == 0 && !gpu.has_failed;
     const auto chosen = may_measure ? choice_.choose(describe_launch(role, call)) : std::nullopt;
+    if (!chosen && collector_.client != nullptr)
+      explain_omission(role, may_measure ? call.symbolName : nullptr);
     if (chosen) {
       mark_call_replayed();
       gpu.gate.lock();
@@ -132,6 +135,18 @@ class Replayer final : public KernelCounters {
   bool is_news(const std::string& message) {
     const std::lock_guard lock(mutex_);
     return said_.insert(message).second;
+  }
+
+  // A client has no reader that lists what was not measured.
+  void explain_omission(Role role, const char* kernel) {
+    std::string message;
+    if (role == Role::launches_graph) {
+      message = "Kernels in CUDA graphs are not measured, because a graph's nodes are not replayed.";
+    } else if (kernel != nullptr && schema::is_collective(kernel)) {
+      message = "Collectives are not measured, because they would wait for their peers forever.";
+    }
+    if (!message.empty() && is_news(message))
+      collector_.notice(schema::Severity::note, "not-measured", message);
   }
 
   bool fail(Gpu& gpu, const Error& error) {
@@ -247,7 +262,8 @@ Result<std::unique_ptr<KernelCounters>> open_counters(Collector&, const Function
 Role KernelCounters::role_of(std::string_view stem) {
   if (stem == "LaunchKernel" || stem == "LaunchCooperativeKernel") return Role::launches;
   if (stem == "LaunchKernelEx") return Role::launches_extended;
-  if (stem.starts_with("Launch") || stem == "GraphLaunch") return Role::launches_other;
+  if (stem == "GraphLaunch") return Role::launches_graph;
+  if (stem.starts_with("Launch")) return Role::launches_other;
   if (stem.starts_with("StreamBeginCapture")) return Role::begins_capture;
   return stem == "StreamEndCapture" ? Role::ends_capture : Role::none;
 }

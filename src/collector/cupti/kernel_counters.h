@@ -15,6 +15,7 @@ class KernelCounters {
     none,
     launches,
     launches_extended,
+    launches_graph,
     launches_other,
     begins_capture,
     ends_capture

@@ -5,7 +5,6 @@ import json
 import math
 import re
 import shutil
-import time
 
 from .case import Skipped, test
 
@@ -28,7 +27,11 @@ KNOWN = {
         "shared_load_transactions": (4096 * 8 * 64, 0.02),
         "flop_count_hp_fma": (4096 * 256 * 64, 0),
     },
-    "from_host": {"sysmem_read_bytes": (MIB, 0.05)},
+}
+# By nvprof's name: what ncu calls it, and the factor between them.
+SCALED = {
+    "achieved_occupancy": ("sm__warps_active.avg.pct_of_peak_sustained_active", 0.01),
+    "sm_efficiency": ("sm__cycles_active.avg.pct_of_peak_sustained_elapsed", 1),
 }
 
 
@@ -51,7 +54,7 @@ def is_near(value, expected, share):
 
 @test("counters.known", alone=True)
 def known_answers(case):
-    outcome, kernels = measure(case, case.target("counters"), "all")
+    outcome, kernels = measure(case, case.target("counters", 256), "all")
     case.equal("the program's result", outcome.told, [{"count": 5}])
     case.equal(
         "launches of count_up",
@@ -66,18 +69,73 @@ def known_answers(case):
                 f"{name} {metric}: {found.get(metric)}, not {answer}",
             )
     copy = averages(kernels["copy_all"])
+    unoptimised = averages(kernels["even_odd_debug"])["branch_efficiency"]
+    case.check(unoptimised < 100, "a branch that -G keeps is 100% efficient")
+    case.check(copy["l2_tex_read_hit_rate"] < 2, f"the copy hits L2: {copy['l2_tex_read_hit_rate']}")
+    case.figure(f"branch_efficiency with -G is {unoptimised:.1f}%")
     case.check(averages(kernels["diverges"])["branch_efficiency"] < 100, "a divergent loop is 100% efficient")
     case.check(0.5 < copy["achieved_occupancy"] <= 1, f"occupancy {copy['achieved_occupancy']}")
     read, written = copy["dram_read_bytes"], copy["dram_write_bytes"]
     case.figure(f"{len(copy)} metrics; the copy read {read} and wrote {written} bytes")
 
 
-def read_with_ncu(case, names):
+@test("counters.units", alone=True)
+def units_and_scopes(case):
+    """The metrics for which the catalogue departs from NVIDIA's mapping."""
+    outcome, kernels = measure(case, case.target("counter_units"), "all")
+    gpu = outcome.told[0]
+    warps, reread = 1024 * 8, 100 * MIB
+    one_of_all = 100 / gpu["multiprocessors"]
+    one_block = 1024 / gpu["threads"]
+    # The least and the most. A rate is multiplied by the duration, which another pass measured.
+    bounds = {
+        "predicated": {"warp_execution_efficiency": (100, 100), "warp_nonpred_execution_efficiency": (50, 52)},
+        "one_warp": {"sm_efficiency": (0.95 * one_of_all, one_of_all)},
+        "one_block": {
+            "achieved_occupancy": (0.5 * one_block, one_block),
+            "ipc": (1.9, 4),
+            "issued_ipc": (1.9, 4),
+            "single_precision_fu_utilization": (9, 10),
+            "half_precision_fu_utilization": (0, 1),
+        },
+        "only_halves": {"half_precision_fu_utilization": (5, 10)},
+        "reread_l1": {"global_hit_rate": (98.5, 99.5)},
+        "reread_l2": {
+            "l2_tex_read_hit_rate": (98.5, 100),
+            "l2_tex_hit_rate": (98.5, 100),
+            "l2_tex_read_throughput": (0.9 * reread, 1.1 * reread),
+            "l2_read_throughput": (0.9 * reread, 1.1 * reread),
+        },
+        "local_stores": {"local_store_throughput": (0.9 * reread, 1.1 * reread)},
+        "shared_stores": {
+            "shared_load_throughput": (9.5 * reread, 10.5 * reread),
+            "shared_store_throughput": (9.5 * reread, 10.5 * reread),
+        },
+        "shared_atomics": {
+            "inst_executed_shared_atomics": (warps, warps),
+            "inst_executed_surface_loads": (0, 0),
+        },
+        "from_host": {"sysmem_read_bytes": (MIB, MIB), "sysmem_read_throughput": (0.8 * MIB, 1.2 * MIB)},
+        "to_host": {
+            "sysmem_write_bytes": (MIB, MIB),
+            "sysmem_write_throughput": (0.8 * MIB, 1.2 * MIB),
+            "l2_tex_write_throughput": (0.8 * MIB, 1.2 * MIB),
+        },
+    }
+    for name, metrics in bounds.items():
+        found = averages(kernels[name])
+        for metric, (least, most) in metrics.items():
+            value = found[metric] * (found["duration"] / 1e9 if metric.endswith("throughput") else 1)
+            case.check(least <= value <= most, f"{name} {metric}: {value}, not {least} to {most}")
+    case.figure(f"{sum(map(len, bounds.values()))} known answers")
+
+
+def read_with_ncu(case, command, names):
     """The last launch of each kernel."""
     if not shutil.which("ncu") and not case.options.recheck:
         raise Skipped("there is no ncu")
     options = ["--clock-control", "none", "--cache-control", "none", "--csv", "--print-units", "base"]
-    printed = case.run("ncu", ["ncu", *options, "--metrics", ",".join(names), *case.target("counters")]).out
+    printed = case.run("ncu", ["ncu", *options, "--metrics", ",".join(names), *command]).out
     values = {}
     for row in csv.DictReader(line for line in printed.splitlines() if line.startswith('"')):
         if row["Metric Value"] != "n/a":
@@ -91,11 +149,13 @@ def beside_ncu(case):
     printed = case.run("metrics", [case.warpsight, "metrics", "--format", "json", groups]).out
     listed = json.loads(printed)["metrics"]
     names = sorted({name for metric in listed for name in re.findall(r"\w+__[\w.]+", metric["formula"])})
-    start = time.monotonic()
-    _, kernels = measure(case, case.target("counters"), ",".join(names), "--all-launches")
-    middle = time.monotonic()
-    theirs = read_with_ncu(case, names)
-    case.figure(f"{middle - start:.1f} s against {time.monotonic() - middle:.1f} s")
+    # Up to half of L2 is still unwritten when a kernel ends, and the tools leave L2 differently between passes.
+    command = case.target("counters", 1024)
+    _, kernels = measure(case, command, ",".join([*names, *SCALED]), "--all-launches")
+    theirs = read_with_ncu(case, command, names)
+    for kernel in kernels:
+        for name, (theirs_name, scale) in SCALED.items():
+            theirs[kernel, name] = theirs[kernel, theirs_name] * scale
 
     compared = set()
     for kernel in ("copy_all", "shared_half"):
@@ -105,7 +165,7 @@ def beside_ncu(case):
             is_small = theirs[kernel, name] < (
                 1e5 if name.endswith(".sum") else 1e10 if "per_second" in name else 1
             )
-            if is_exact or not is_small:
+            if is_exact or name in SCALED or not is_small:
                 compared.add(name)
                 share = 0 if is_exact else 0.05
                 case.check(
@@ -149,3 +209,7 @@ def injection(case):
     )
     case.equal("values", len(re.findall(r"sm__cycles_elapsed.avg  \d", outcome.out)), 12)
     case.equal("warnings", outcome.err, "")
+    outcome = case.run("complex", case.example("complex_target"), environment=environment)
+    case.figure(f"{len(re.findall(r'^  Kernel ', outcome.out, re.MULTILINE))} kernels of complex_target")
+    case.check("Session 2" in outcome.out, "complex_target filled no session")
+    case.equal("warnings on complex_target", outcome.err, "")

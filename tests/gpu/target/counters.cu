@@ -3,6 +3,8 @@
 
 #include "mode.h"
 
+void launch_even_odd_debug(float* values);
+
 extern "C" {
 
 __global__ void two_loads(const float* a, const float* b, float* sum) {
@@ -45,22 +47,14 @@ __global__ void shared_half(float* values) {
 
 // A replay that did not restore memory would count more than once.
 __global__ void count_up(int* counter) { ++*counter; }
-
-// It reads pinned host memory, a sector for each thread.
-__global__ void from_host(const float* pinned, float* values) {
-  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  values[i] = pinned[8 * i];
-}
 }
 
-const Mode counters_mode("counters", [](const Arguments&) {
-  constexpr size_t kBytes = size_t{256} << 20, kHostBytes = 1 << 20;
-  float* from = device_array<float>(kBytes / sizeof(float));
-  float* to = device_array<float>(kBytes / sizeof(float));
+const Mode counters_mode("counters", [](const Arguments& mebibytes) {
+  const size_t bytes = std::stoul(mebibytes.at(0)) << 20;
+  float* from = device_array<float>(bytes / sizeof(float));
+  float* to = device_array<float>(bytes / sizeof(float));
   int* counter = device_array<int>(1);
-  float* pinned;
-  CHECK(cudaMallocHost(&pinned, kHostBytes));
-  CHECK(cudaMemset(from, 1, kBytes));
+  CHECK(cudaMemset(from, 1, bytes));
   CHECK(cudaMemset(counter, 0, sizeof(int)));
 
   two_loads<<<1, 128>>>(from, from + 128, to);
@@ -68,12 +62,12 @@ const Mode counters_mode("counters", [](const Arguments&) {
   threads_16<<<1, 16>>>(to);
   threads_12<<<1, 12>>>(to);
   even_odd<<<1, 64>>>(to);
+  launch_even_odd_debug(to);
   diverges<<<1, 32>>>(to);
   shared_half<<<4096, 256>>>(to);
-  from_host<<<kHostBytes / 32 / 256, 256>>>(pinned, to);
   for (int i = 0; i < 2; ++i)
-    copy_all<<<kBytes / sizeof(float4) / 256, 256>>>(reinterpret_cast<float4*>(from),
-                                                     reinterpret_cast<float4*>(to));
+    copy_all<<<bytes / sizeof(float4) / 256, 256>>>(reinterpret_cast<float4*>(from),
+                                                    reinterpret_cast<float4*>(to));
   for (int i = 0; i < 5; ++i) count_up<<<1, 1>>>(counter);
   int count = 0;
   CHECK(cudaMemcpy(&count, counter, sizeof count, cudaMemcpyDeviceToHost));
