@@ -5,30 +5,11 @@
 #include "cli/record_costs.h"
 #include "cli/record_metrics.h"
 #include "cli/record_report.h"
+#include "cli/recorded_run.h"
 #include "handoff/output_folder.h"
-#include "import/wst_symbols.h"
-#include "launch/injection.h"
-#include "launch/target.h"
 
 namespace warpsight::cli {
 namespace {
-
-constexpr Nanoseconds kMailPeriod = 50 * kMillisecond;
-
-// Runs the command to its end, calling `meanwhile` now and then, and returns the exit code.
-template <class Meanwhile>
-int run_target(const std::vector<std::string>& command, bool& started, const Meanwhile& meanwhile) {
-  launch::Target target;
-  if (const auto failure = target.start(command)) {
-    say(failure->message);
-    return failure->exit_code;
-  }
-  started = true;
-  while (true) {
-    if (const auto status = target.wait_for(kMailPeriod)) return *status;
-    meanwhile();
-  }
-}
 
 class Record final : public Verb {
  public:
@@ -64,27 +45,22 @@ class Record final : public Verb {
     const auto folder = handoff::expand_output(options->output.value_or(""));
     if (!folder) return folder.error();
 
-    const auto collector = launch::find_collector();
-    if (!collector) return run_unrecorded(*options, collector.error());
-    const auto recording = launch::Recording::create(*folder);
-    if (!recording) return run_unrecorded(*options, recording.error());
+    const auto run = RecordedRun::create(*folder);
+    if (!run) return run_unrecorded(*options, run.error());
+    const launch::Recording& recording = run->recording();
     // A mistyped command must not cost the earlier recording.
     if (const auto failure = launch::Target::check(command_.front())) {
-      recording->remove_if_unused();
+      recording.remove_if_unused();
       say(failure->message);
       return failure->exit_code;
     }
-    if (const Status cleared = recording->clear_earlier(options->force); !cleared) return cleared.error();
+    if (const Status cleared = recording.clear_earlier(options->force); !cleared) return cleared.error();
 
-    RecordReport report(*recording, *options);
-    for (const std::string& warning : launch::inject(*collector, *recording, report.mailbox())) say(warning);
-    bool started = false;
-    const int status = run_target(command_, started, [&] { report.follow(); });
-    if (const Status stored = import::store_symbols(recording->own_files()); !stored)
-      say(stored.error().message);
-    if (started) attach_costs(*recording, *options, status);
+    RecordReport report(recording, *options);
+    const auto [status, started] = run->run(command_, report.mailbox(), [&](auto&) { report.follow(); });
+    if (started) attach_costs(recording, *options, status);
     const bool whole = started && report.conclude();
-    recording->remove_if_unused();
+    recording.remove_if_unused();
     return status == 0 && options->require && !whole ? kExitUsage : status;
   }
 
@@ -100,18 +76,14 @@ class Record final : public Verb {
     for (const Given& given : given_) {
       if (given.on || given.value) ::setenv(given.variable, given.value.value_or("1").c_str(), 1);
     }
-    std::vector<Error> problems;
-    handoff::Options options = handoff::read_options(problems);
-    if (!problems.empty()) return problems.front();
-    return options;
+    return options_in_environment();
   }
 
   // A job that has waited in a queue for hours is worth more than its profile.
   Result<int> run_unrecorded(const handoff::Options& options, const Error& why) const {
     if (options.require) return why;
     say(why.message + " Running the program without recording it.");
-    bool started = false;
-    return run_target(command_, started, [] {});
+    return run_target(command_, [](auto&) {}).status;
   }
 
   std::vector<Given> given_;

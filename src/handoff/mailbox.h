@@ -10,7 +10,7 @@
 namespace warpsight::handoff {
 
 enum class News : char {
-  tracing = 'T',         // GPU tracing has begun in a process
+  tracing = 'T',         // GPU tracing has begun in a process; the text is its pid
   not_tracing = 'N',     // it could not; the text says why
   cannot_write = 'D',    // the recording could not be written; the text says why
   finished_whole = 'F',  // a process that was tracing has completed its file, and lost nothing

@@ -30,6 +30,10 @@ Result<std::string> create_numbered(const std::filesystem::path& base) {
 }  // namespace
 
 Result<std::string> expand_output(const std::string& pattern) {
+  return expand_name(pattern, "the output folder", static_cast<u64>(::getpid()));
+}
+
+Result<std::string> expand_name(const std::string& pattern, const std::string& subject, u64 pid) {
   std::string path;
   for (std::string_view rest = pattern; !rest.empty();) {
     size_t used = 2;
@@ -39,7 +43,7 @@ Result<std::string> expand_output(const std::string& pattern) {
     } else if (rest.starts_with("%%")) {
       path += '%';
     } else if (rest.starts_with("%p")) {
-      path += std::to_string(::getpid());
+      path += std::to_string(pid);
     } else if (rest.starts_with("%h")) {
       path += host_name();
     } else if (rest.starts_with("%q{") && rest.find('}') != std::string_view::npos) {
@@ -47,11 +51,11 @@ Result<std::string> expand_output(const std::string& pattern) {
       const std::string name(rest.substr(3, used - 4));
       const auto value = variable(name.c_str());
       if (!value)
-        return Error{"the output folder names the variable " + name +
+        return Error{subject + " names the variable " + name +
                      ", which is not set. Set it, or leave it out."};
       path += *value;
     } else {
-      return Error{"the output folder '" + pattern +
+      return Error{subject + " '" + pattern +
                    "' has a % that is not %p, %h or %q{VAR}. Write %% for a percent sign."};
     }
     rest.remove_prefix(used);

@@ -30,6 +30,7 @@ class Target {
   static std::optional<Failure> check(const std::string& program);
 
   std::optional<Failure> start(const std::vector<std::string>& command);
+  pid_t pid() const { return pid_; }
   // The exit status, 128 + signal if it was killed; empty if it is still running after that time.
   std::optional<int> wait_for(Nanoseconds limit);
 

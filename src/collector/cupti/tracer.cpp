@@ -1,5 +1,7 @@
 #include "cupti/tracer.h"
 
+#include <unistd.h>
+
 #include <array>
 
 #include "collector/call_names.h"
@@ -295,7 +297,7 @@ void start_tracing(Collector& collector) {
     collector.tell_launcher(handoff::News::not_tracing, started.error().message);
     return;
   }
-  collector.tell_launcher(handoff::News::tracing);
+  collector.tell_launcher(handoff::News::tracing, std::to_string(::getpid()));
   finish_first_at_exit();
 }
 

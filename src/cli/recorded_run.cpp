@@ -1,0 +1,46 @@
+#include "cli/recorded_run.h"
+
+#include "cli/verb.h"
+#include "import/wst_symbols.h"
+#include "launch/injection.h"
+
+namespace warpsight::cli {
+
+Ending run_target(const std::vector<std::string>& command, const Meanwhile& meanwhile) {
+  constexpr Nanoseconds kPeriod = 50 * kMillisecond;
+  launch::Target target;
+  if (const auto failure = target.start(command)) {
+    say(failure->message);
+    return {failure->exit_code, false};
+  }
+  while (true) {
+    meanwhile(target);
+    if (const auto status = target.wait_for(kPeriod)) return {*status, true};
+  }
+}
+
+Result<handoff::Options> options_in_environment() {
+  std::vector<Error> problems;
+  handoff::Options options = handoff::read_options(problems);
+  if (!problems.empty()) return problems.front();
+  return options;
+}
+
+Result<RecordedRun> RecordedRun::create(const std::string& folder) {
+  auto collector = launch::find_collector();
+  if (!collector) return collector.error();
+  auto recording = launch::Recording::create(folder);
+  if (!recording) return recording.error();
+  return RecordedRun(std::move(*collector), std::move(*recording));
+}
+
+Ending RecordedRun::run(const std::vector<std::string>& command, const std::string& mailbox,
+                        const Meanwhile& meanwhile) const {
+  for (const std::string& warning : launch::inject(collector_, recording_, mailbox)) say(warning);
+  const Ending ending = run_target(command, meanwhile);
+  if (const Status stored = import::store_symbols(recording_.own_files()); !stored)
+    say(stored.error().message);
+  return ending;
+}
+
+}  // namespace warpsight::cli
