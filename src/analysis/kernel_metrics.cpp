@@ -1,25 +1,17 @@
 #include "analysis/kernel_metrics.h"
 
 #include <array>
-#include <bit>
 #include <cmath>
 
+#include "analysis/kernel_counters.h"
 #include "analysis/unusable_rows.h"
 #include "analysis/walk.h"
-#include "schema/counters.h"
 #include "schema/kernel_names.h"
 
 namespace warpsight::analysis {
 namespace {
 
-using schema::Counter;
 using schema::Kernel;
-
-struct Measurement {
-  u64 variant = 0;
-  bool is_first_launch = false;
-  std::vector<std::pair<size_t, double>> values;  // by the metric's number; NaN for none
-};
 
 struct Shape {
   u64 launches = 0;
@@ -34,7 +26,7 @@ struct Gathered {
 class Gatherer final : public Visitor {
  public:
   void read(const model::Source& source, const Filter& filter, u64 origin, model::Progress* progress) {
-    read_counters(source);
+    measured_ = counters.read(source);
     const Needs needs{
         {{schema::Table::kernel,
           columns_of(&Kernel::flags, &Kernel::graph, &Kernel::grid_x, &Kernel::grid_y, &Kernel::grid_z,
@@ -66,7 +58,7 @@ class Gatherer final : public Visitor {
   }
 
   std::map<std::pair<std::string, u64>, Gathered> kernels;
-  std::vector<MetricValues> blanks;  // a name and a unit for each metric's number
+  CounterReader counters;
   u64 invalid_timestamps = 0, lost_rows = 0;
 
  private:
@@ -78,30 +70,7 @@ class Gatherer final : public Visitor {
     return kernels.try_emplace({name, work.device}, Gathered{blank}).first->second;
   }
 
-  void read_counters(const model::Source& source) {
-    measured_.clear();
-    const auto texts = source.open();
-    IdCache<size_t> numbers;
-    model::Timeline rows(source, {{schema::Table::counter, schema::kAllColumns}}, {}, nullptr);
-    rows.for_each_row([&](const model::Slice& slice, size_t i) {
-      const auto row = slice.batch->row<Counter>(i);
-      const size_t number = numbers.get(static_cast<u64>(row.metric), 0, [&] {
-        const size_t index = metric_names_.intern(texts->text(row.metric).value_or(kUnnamed));
-        if (index == blanks.size())
-          blanks.push_back({metric_names_[index], std::string(texts->text(row.unit).value_or(""))});
-        return index;
-      });
-      Measurement& measurement = measured_[row.correlation];
-      measurement.variant = row.variant;
-      measurement.is_first_launch = (row.flags & Counter::kFirstLaunch) != 0;
-      // An absent value has the bits of a NaN.
-      measurement.values.emplace_back(number, std::bit_cast<double>(row.value));
-    });
-    lost_rows += rows.lost_rows();
-  }
-
   std::unordered_map<u64, Measurement> measured_;
-  model::StringPool metric_names_;
   IdCache<Gathered*> places_;
   NameTables* names_ = nullptr;
   const model::Process* process_ = nullptr;
@@ -118,7 +87,7 @@ void drop_first_launches(Shape& shape) {
   });
 }
 
-void sum_up(Gathered& entry, const std::vector<MetricValues>& blanks) {
+void sum_up(Gathered& entry, const CounterReader& counters) {
   KernelMetrics& kernel = entry.kernel;
   std::map<size_t, std::pair<MetricValues, double>> sums;  // with their weights
   for (auto& [key, shape] : entry.shapes) {
@@ -128,7 +97,9 @@ void sum_up(Gathered& entry, const std::vector<MetricValues>& blanks) {
       const double weight =
           static_cast<double>(shape.launches) / static_cast<double>(shape.measurements.size());
       for (const auto& [number, value] : measurement.values) {
-        auto& [values, weights] = sums.try_emplace(number, blanks[number], 0).first->second;
+        auto& [values, weights] =
+            sums.try_emplace(number, MetricValues{counters.name(number), counters.unit(number)}, 0)
+                .first->second;
         if (std::isnan(value)) continue;
         values.min = values.launches == 0 ? value : std::min(values.min, value);
         values.max = values.launches++ == 0 ? value : std::max(values.max, value);
@@ -163,14 +134,15 @@ Result<KernelReport> report_kernels(const model::Job& job, const Filter& filter,
     report.passes = std::max(report.passes, source->process.number(schema::property::kCounterPasses));
   }
   for (auto& [key, entry] : gatherer.kernels) {
-    sum_up(entry, gatherer.blanks);
+    sum_up(entry, gatherer.counters);
     if (report.asked_for_counters && entry.kernel.measured == 0)
       entry.kernel.not_measured = why_not_measured(entry.kernel, counters_failed);
     report.kernels.push_back(std::move(entry.kernel));
   }
   std::stable_sort(report.kernels.begin(), report.kernels.end(),
                    [](const auto& a, const auto& b) { return a.total_ns > b.total_ns; });
-  report_unusable_rows(gatherer.invalid_timestamps, gatherer.lost_rows, report.quality);
+  report_unusable_rows(gatherer.invalid_timestamps, gatherer.lost_rows + gatherer.counters.lost_rows(),
+                       report.quality);
   return report;
 }
 

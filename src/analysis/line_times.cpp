@@ -65,7 +65,7 @@ class Attribution final : public Visitor {
 
   void on_work(const Work& work, Row row) override {
     if (work.warm_up) return on_work_left_out(work, row);
-    add(work, row, {1, work.timed ? work.end - work.start : 0});
+    add(work, row, work.timed ? WorkTotal{1, work.end - work.start, 1} : WorkTotal{1});
   }
   void on_work_left_out(const Work& work, Row row) override { add(work, row, {}); }
 
@@ -147,10 +147,12 @@ class Attribution final : public Visitor {
     for (const auto& [line, weight] : weights) {
       if (left.operations == 0) return;
       const auto operations = static_cast<u64>(__uint128_t{left.operations} * weight / weight_left);
-      const WorkTotal part{operations,
-                           static_cast<u64>(__uint128_t{left.time} * operations / left.operations)};
+      const auto share = [&](u64 of) {
+        return static_cast<u64>(__uint128_t{of} * operations / left.operations);
+      };
+      const WorkTotal part{operations, share(left.time), share(left.timed)};
       line->all += part;
-      left = {left.operations - part.operations, left.time - part.time};
+      left = {left.operations - part.operations, left.time - part.time, left.timed - part.timed};
       weight_left -= weight;
     }
   }

@@ -12,10 +12,12 @@ namespace warpsight::analysis {
 struct WorkTotal {
   u64 operations = 0;
   Nanoseconds time = 0;
+  u64 timed = 0;  // the operations that are in `time`: not replayed, and with valid times
 
   WorkTotal& operator+=(const WorkTotal& other) {
     operations += other.operations;
     time += other.time;
+    timed += other.timed;
     return *this;
   }
 };

@@ -71,8 +71,9 @@ int run_command_line(const std::vector<std::unique_ptr<Verb>>& verbs, int argc, 
     verb->declare(arguments);
     if (arguments.command() == nullptr || argc < 2 || verb->name() != argv[1]) continue;
     // CLI11 never sees the command: it would take the target's options for ours, and "[a,b]" for a list.
-    const int start = find_command(parser, argc, argv);
-    const bool has_separator = start < argc && std::string_view(argv[start]) == "--";
+    const int start = arguments.is_verbatim() ? 2 : find_command(parser, argc, argv);
+    const bool has_separator =
+        !arguments.is_verbatim() && start < argc && std::string_view(argv[start]) == "--";
     arguments.command()->assign(argv + start + (has_separator ? 1 : 0), argv + argc);
     argc = start;
   }

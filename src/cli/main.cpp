@@ -6,7 +6,12 @@
 
 int main(int argc, char** argv) {
   try {
-    return warpsight::cli::run_command_line(warpsight::cli::make_verbs(), argc, argv);
+    std::vector<const char*> words(argv, argv + argc);
+    // Through a link of that name it stands in for nvprof.
+    if (argc > 0 && ("/" + std::string(argv[0])).ends_with("/nvprof"))
+      words.insert(words.begin() + 1, "nvprof");
+    return warpsight::cli::run_command_line(warpsight::cli::make_verbs(), static_cast<int>(words.size()),
+                                            words.data());
   } catch (const std::exception& error) {
     std::fprintf(stderr, "warpsight: %s\n", error.what());
     return warpsight::cli::kExitUsage;

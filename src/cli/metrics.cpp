@@ -11,6 +11,8 @@
 namespace warpsight::cli {
 namespace {
 
+constexpr const char* kEveryGroup = "all,link,event";
+
 // Without a chip, each metric has the formula that most chips use.
 doctor::MetricList whole_catalogue() {
   doctor::MetricList list;
@@ -73,8 +75,9 @@ class Metrics final : public Verb {
     std::string chip = chip_.value_or("");
     for (char& c : chip) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
 
-    auto list = doctor::list_metrics(words_.empty() ? "all,link,event" : join(words_, ","), chip);
-    if (words_.empty() && chip.empty() && (!list || list->chip_is_a_guess)) list = whole_catalogue();
+    const auto list = words_.empty() && chip.empty()
+                          ? list_known_metrics()
+                          : doctor::list_metrics(words_.empty() ? kEveryGroup : join(words_, ","), chip);
     if (!list) return Error{render::printable(list.error().message)};
     if (!words_.empty() && !list->problems.empty())
       return Error{render::printable(join(list->problems, " "))};
@@ -89,6 +92,11 @@ class Metrics final : public Verb {
 };
 
 }  // namespace
+
+doctor::MetricList list_known_metrics() {
+  auto list = doctor::list_metrics(kEveryGroup);
+  return list && !list->chip_is_a_guess ? std::move(*list) : whole_catalogue();
+}
 
 std::unique_ptr<Verb> make_metrics_verb() { return std::make_unique<Metrics>(); }
 

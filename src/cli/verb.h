@@ -31,15 +31,22 @@ class Arguments {
   void positionals(const std::string& shape, std::vector<std::string>& values, const std::string& help);
   // Everything from the first word that is not an option, or after "--", untouched.
   void command(std::vector<std::string>& words, const std::string& help);
+  // Every word after the verb, for a verb that reads them itself.
+  void verbatim(std::vector<std::string>& words) {
+    command_ = &words;
+    is_verbatim_ = true;
+  }
   void examples(const std::string& text);
 
   // Null unless the verb takes one.
   std::vector<std::string>* command() const { return command_; }
+  bool is_verbatim() const { return is_verbatim_; }
 
  private:
   CLI::App& app_;
   std::vector<std::string>* command_ = nullptr;
   std::string command_help_;
+  bool is_verbatim_ = false;
 };
 
 class Verb {

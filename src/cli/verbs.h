@@ -8,6 +8,7 @@
 #include "cli/kernels.h"
 #include "cli/memory.h"
 #include "cli/metrics.h"
+#include "cli/nvprof.h"
 #include "cli/record.h"
 #include "cli/stats.h"
 #include "cli/verb.h"
@@ -24,6 +25,7 @@ inline std::vector<std::unique_ptr<Verb>> make_verbs() {
   verbs.push_back(make_memory_verb());
   verbs.push_back(make_metrics_verb());
   verbs.push_back(make_doctor_verb());
+  verbs.push_back(make_nvprof_verb());
   return verbs;
 }
 

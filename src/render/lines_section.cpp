@@ -42,9 +42,10 @@ Section lines_section(const analysis::Summary& summary, const std::vector<analys
   for (const analysis::LineTime& line : lines) total += line.all.time;
   for (const analysis::LineTime& line : lines) {
     const auto figure = [&](u64 value) { return line.is_estimate() ? Value(Estimate{value}) : Value(value); };
-    section.rows.push_back(Values{fraction(line.all.time, total), figure(line.all.time),
-                                  figure(line.all.operations), line.exact.operations, line.exact.time,
-                                  line.is_estimate()} +
+    section.rows.push_back(Values{known_if(line.all.timed > 0, fraction(line.all.time, total)),
+                                  known_if(line.all.timed > 0, figure(line.all.time)),
+                                  figure(line.all.operations), line.exact.operations,
+                                  known_if(line.all.timed > 0, line.exact.time), line.is_estimate()} +
                            site_values(line.site));
   }
 

@@ -132,6 +132,13 @@ TEST_F(Counters, ReplayedLaunchesAreCountedButInNoTime) {
   EXPECT_THAT(diagnosis.at("doubts").dump(), HasSubstr("replayed to read counters"));
 }
 
+TEST_F(Counters, ALineWhoseLaunchesWereAllReplayedHasNoTime) {
+  launch("k", 1, 1);
+  const json line = document("stats --by line").at("lines").at(0);
+  EXPECT_EQ(line.at("operations"), 1);
+  EXPECT_EQ(line.at("gpu_ns"), nullptr);
+}
+
 TEST_F(Counters, NothingIsDiagnosedIfTheLastLaunchWasReplayed) {
   launch("k", 1);
   launch("k", 2, 1);

@@ -1,0 +1,1 @@
+warpsight_layer(nvprof USES handoff metrics render LIBRARIES fmt::fmt)

@@ -1,0 +1,5 @@
+warpsight_tests(nvprof warpsight_format)
+add_dependencies(nvprof_tests warpsight)
+if(WARPSIGHT_HAVE_CUPTI)
+  add_dependencies(nvprof_tests warpsight_cupti scripted_target)
+endif()
