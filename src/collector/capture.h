@@ -46,7 +46,7 @@ class Capture {
     u64 end_correlation;  // one past the last
   };
 
-  bool admit_in_window(Nanoseconds now, u64 correlation);
+  [[gnu::cold]] bool admit_in_window(Nanoseconds now, u64 correlation);
   bool find_work(u64 correlation);
   bool find_time(Nanoseconds start, Nanoseconds end);
   void follow_timers(Nanoseconds now);

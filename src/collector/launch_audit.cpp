@@ -8,11 +8,8 @@ LaunchAudit::Role LaunchAudit::role_of(std::string_view stem) {
   return stem == "StreamEndCapture" ? Role::ends_graph_capture : Role::none;
 }
 
-void LaunchAudit::count_call(Role role, bool succeeded) {
-  if (role == Role::launches_kernel && succeeded && captures_.load(std::memory_order_relaxed) == 0) {
-    const auto stack = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) / kMiB;
-    counters_[stack % counters_.size()].launches.fetch_add(1, std::memory_order_release);
-  } else if (role == Role::begins_graph_capture && succeeded) {
+void LaunchAudit::count_capture(Role role, bool succeeded) {
+  if (role == Role::begins_graph_capture && succeeded) {
     ++captures_;
   } else if (role == Role::ends_graph_capture && captures_ > 0) {
     // A capture that went wrong ends too.

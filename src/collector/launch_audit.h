@@ -11,12 +11,20 @@ namespace warpsight::collector {
 // take over the buffers or turn tracing off, and the vendor tells nobody.
 class LaunchAudit {
  public:
-  enum class Role { none, launches_kernel, begins_graph_capture, ends_graph_capture };
+  enum class Role : std::uint8_t { none, launches_kernel, begins_graph_capture, ends_graph_capture };
   // Of a driver function.
   static Role role_of(std::string_view stem);
 
   // On any thread, as the call returns.
-  void count_call(Role role, bool succeeded);
+  void count_call(Role role, bool succeeded) {
+    if (role != Role::launches_kernel) [[unlikely]]
+      return count_capture(role, succeeded);
+    if (!succeeded || captures_.load(std::memory_order_relaxed) != 0) return;
+    const auto stack = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) / kMiB;
+    std::atomic<u64>& launches = counters_[stack % counters_.size()].launches;
+    // Not one atomic step, which is slow. Threads that collide count too few, and that raises no false alarm.
+    launches.store(launches.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+  }
 
   // On the writer thread.
   void count_record(const schema::Kernel& kernel, bool kept);
@@ -25,6 +33,8 @@ class LaunchAudit {
   void report(Collector& collector, bool all_buffers_returned) const;
 
  private:
+  void count_capture(Role role, bool succeeded);
+
   // Threads that share a counter would pass its cache line around at every launch.
   struct alignas(64) Counter {
     std::atomic<u64> launches{0};

@@ -17,13 +17,12 @@ struct Instance {
 
 // None of these has a destructor that could run while other threads still record.
 std::atomic<Instance*> instance{nullptr};
-std::atomic<bool> forked{false};
 std::mutex process_mutex;
 
 void abandon_in_child() {
   // The parent's locks may be held and its threads are gone, so nothing of it is touched again.
   instance = nullptr;
-  forked = true;
+  has_forked = true;
   ThreadLogs::forget_mine();
   GuestThread::forget_all();
   process_mutex.unlock();
@@ -59,8 +58,6 @@ Collector* running_collector() {
   Instance* const current = instance.load(std::memory_order_acquire);
   return current != nullptr && current->collector.recording() ? &current->collector : nullptr;
 }
-
-bool is_forked_child() { return forked; }
 
 void finish_first_at_exit() { std::atexit(finish); }
 

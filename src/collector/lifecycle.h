@@ -14,7 +14,9 @@ namespace warpsight::collector {
 Collector& start_collector(const WarpsightClient* client = nullptr);
 // Null before the start, after the recording has ended, and in a forked child that has not started its own.
 Collector* running_collector();
-bool is_forked_child();
+// For lifecycle.cpp to set. It is here because every callback asks.
+inline std::atomic<bool> has_forked{false};
+inline bool is_forked_child() { return has_forked.load(std::memory_order_relaxed); }
 
 // Exit handlers run last in, first out. Call this again after starting a library whose own teardown must come
 // after the final flush.

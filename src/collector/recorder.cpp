@@ -114,7 +114,8 @@ void Recorder::complete(Ending ending) {
 
 Nanoseconds Recorder::collect_the_rest(Ending ending) {
   const Nanoseconds ended = collector_.clock.now();
-  const Nanoseconds deadline = steady_now() + kWaitForKernelsAtExit;
+  const bool is_idle = collector_.replays.are_all_that_is_awaited();
+  const Nanoseconds deadline = steady_now() + (is_idle ? kWindowMargin : kWaitForKernelsAtExit);
   while (ending == Ending::exit && flush_vendor(false) < ended && steady_now() < deadline) {
     gather(false);
     collector_.wake_writer.wait_for(2 * kMillisecond);
@@ -156,6 +157,7 @@ void Recorder::gather(bool at_checkpoint) {
 void Recorder::gather_thread(ThreadLog& log, bool at_checkpoint) {
   const bool retired = log.retired();
   collector_.dropped_records += log.exchange(rows_);
+  log.calls.drain([this](const schema::Call* calls, size_t count) { rows_.add_rows(calls, count); });
   if (at_checkpoint || retired) collector_.ranges.announce_pushed(log, rows_);
   if ((at_checkpoint && slow_round_) || retired) {
     if (const auto name = log.new_name(); name && !collector_.ranges.is_named(log.thread())) {
@@ -199,7 +201,11 @@ bool Recorder::follow_windows(Nanoseconds complete_until) {
   if (!windows_.idle_since) return false;
   const Nanoseconds ended = *windows_.idle_since;
   const bool delivered = complete_until >= ended + kWindowMargin;
-  if (windows_.over) return delivered || collector_.clock.now() > ended + kWaitForKernelsAfterCapture;
+  if (windows_.over) {
+    const bool is_idle = collector_.replays.are_all_that_is_awaited();
+    return delivered ||
+           collector_.clock.now() > ended + (is_idle ? kWindowMargin : kWaitForKernelsAfterCapture);
+  }
   if (delivered && std::exchange(reported_window_end_, ended) != ended) {
     collector_.tell_launcher(handoff::News::window_ended);
     reported_capturing_ = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <unordered_set>
 
@@ -8,7 +9,8 @@
 
 namespace warpsight::collector {
 
-// The correlation ids of replayed launches, until their kernels' records arrive.
+// The correlation ids of replayed launches, until their kernels' records arrive. The vendor never completes
+// those, so only a forced flush brings them, and waiting for them tells nothing about other kernels.
 class Replays {
  public:
   void add(u64 correlation) {
@@ -23,10 +25,29 @@ class Replays {
     return pending_.erase(correlation) > 0;
   }
 
+  // For every launch while counters are read. `context` is any pointer that tells contexts apart.
+  void note_launch(const void* context) {
+    const std::lock_guard lock(mutex_);
+    unfinished_[context] = ++launches_;
+  }
+  u64 launches() const { return launches_; }
+  // The context has finished all that it was given while launches() was at most `seen`.
+  void note_finished(const void* context, u64 seen) {
+    const std::lock_guard lock(mutex_);
+    if (const auto last = unfinished_.find(context); last != unfinished_.end() && last->second <= seen)
+      unfinished_.erase(last);
+  }
+  bool are_all_that_is_awaited() {
+    const std::lock_guard lock(mutex_);
+    return !pending_.empty() && unfinished_.empty();
+  }
+
  private:
   std::atomic<bool> any_{false};
   std::mutex mutex_;
   std::unordered_set<u64> pending_;
+  std::atomic<u64> launches_{0};
+  std::map<const void*, u64> unfinished_;
 };
 
 }  // namespace warpsight::collector

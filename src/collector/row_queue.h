@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstring>
 #include <vector>
 
@@ -13,15 +12,16 @@ class RowQueue {
  public:
   template <schema::RowType Row>
   void add(const Row& row) {
+    add_rows(&row, 1);
+  }
+
+  template <schema::RowType Row>
+  void add_rows(const Row* rows, size_t count) {
     std::vector<u64>& words = words_of(Row::kTable);
-    words.resize(words.size() + schema::kColumnCount<Row>);
-    std::memcpy(&words[words.size() - schema::kColumnCount<Row>], &row, sizeof row);
-    ++rows_;
-    // The writer's core had this memory last, and the next unlock would wait for it.
-    __builtin_prefetch(
-        words.data() + std::min(words.size() + 2 * schema::kColumnCount<Row>, words.capacity()), 1);
-    __builtin_prefetch(
-        words.data() + std::min(words.size() + 3 * schema::kColumnCount<Row> / 2, words.capacity()), 1);
+    const size_t used = words.size();
+    words.resize(used + count * schema::kColumnCount<Row>);
+    std::memcpy(&words[used], rows, count * sizeof(Row));
+    rows_ += count;
   }
 
   size_t size() const { return rows_; }
@@ -39,7 +39,7 @@ class RowQueue {
 
  private:
   // Room that only a stall needed is given back.
-  static constexpr size_t kKeptWords = kMiB / sizeof(u64);
+  static constexpr size_t kKeptWords = 2 * kMiB / sizeof(u64);
 
   std::vector<u64>& words_of(schema::Table table) {
     for (auto& [known, words] : tables_) {

@@ -9,19 +9,13 @@
 #include "collector/process_facts.h"
 
 namespace warpsight::collector {
-namespace {
-
-// A plain pointer: a thread_local with a destructor would be gone while other destructors still call CUDA.
-thread_local ThreadLog* this_threads_log = nullptr;
-
-void retire_this_threads_log(void*) {
-  if (ThreadLog* log = std::exchange(this_threads_log, nullptr)) log->retire();
-}
-
-}  // namespace
 
 ThreadLog::ThreadLog(Event& wake_writer)
     : wake_writer_(wake_writer), thread_(static_cast<u64>(::syscall(SYS_gettid))) {}
+
+void ThreadLog::call_writer(CallRing::Added added, const schema::Call& call) {
+  added == CallRing::Added::no_room ? add(call) : wake_writer_.raise();
+}
 
 u64 ThreadLog::exchange(RowQueue& empty) {
   const std::lock_guard lock(mutex);
@@ -49,18 +43,18 @@ void ThreadLog::retire() {
 }
 
 ThreadLogs::ThreadLogs(Event& wake_writer)
-    : wake_writer_(wake_writer),
-      has_exit_hook_(::pthread_key_create(&exit_hook_, retire_this_threads_log) == 0) {}
+    : wake_writer_(wake_writer), has_exit_hook_(::pthread_key_create(&exit_hook_, retire_mine) == 0) {}
 
-ThreadLog& ThreadLogs::mine() {
-  if (ThreadLog* log = this_threads_log) return *log;
+ThreadLog& ThreadLogs::make_mine() {
   const std::lock_guard lock(mutex_);
-  this_threads_log = logs_.emplace_back(std::make_unique<ThreadLog>(wake_writer_)).get();
-  if (has_exit_hook_) ::pthread_setspecific(exit_hook_, this_threads_log);
-  return *this_threads_log;
+  mine_ = logs_.emplace_back(std::make_unique<ThreadLog>(wake_writer_)).get();
+  if (has_exit_hook_) ::pthread_setspecific(exit_hook_, mine_);
+  return *mine_;
 }
 
-void ThreadLogs::forget_mine() { this_threads_log = nullptr; }
+void ThreadLogs::retire_mine(void*) {
+  if (ThreadLog* log = std::exchange(mine_, nullptr)) log->retire();
+}
 
 std::vector<ThreadLog*> ThreadLogs::all() {
   const std::lock_guard lock(mutex_);

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "collector/call_ring.h"
 #include "collector/event.h"
 #include "collector/open_range.h"
 #include "collector/row_queue.h"
@@ -28,6 +29,12 @@ class ThreadLog {
   void add(const Row& row) {
     const std::lock_guard lock(mutex);
     add_locked(row);
+  }
+
+  // For the thread itself.
+  void add_call(const schema::Call& call) {
+    if (const CallRing::Added added = calls.add(call); added != CallRing::Added::yes) [[unlikely]]
+      call_writer(added, call);
   }
 
   template <schema::RowType Row>
@@ -53,10 +60,12 @@ class ThreadLog {
   std::mutex mutex;
   // Pushed ranges of all domains, oldest first. Guarded by `mutex`.
   std::vector<OpenRange> open_ranges;
+  CallRing calls;
   CallingThread caller;
 
  private:
-  static constexpr size_t kRowsThatWake = 8192;
+  [[gnu::cold]] void call_writer(CallRing::Added added, const schema::Call& call);
+  static constexpr size_t kRowsThatWake = 4096;
   // Several seconds of launches, should the disk stall.
   static constexpr size_t kMostRows = size_t{1} << 20;
 
@@ -74,9 +83,9 @@ class ThreadLogs {
   explicit ThreadLogs(Event& wake_writer);
 
   // The calling thread's, made at first use.
-  ThreadLog& mine();
+  ThreadLog& mine() { return mine_ != nullptr ? *mine_ : make_mine(); }
   // In a forked child, whose only thread still points to a log of the parent's.
-  static void forget_mine();
+  static void forget_mine() { mine_ = nullptr; }
 
   // For any thread. `visit` runs under a lock, and must be brief.
   template <class Visit>
@@ -90,6 +99,12 @@ class ThreadLogs {
   void remove(const ThreadLog* log);
 
  private:
+  [[gnu::cold]] ThreadLog& make_mine();
+  static void retire_mine(void*);
+
+  // A plain pointer: a thread_local with a destructor would be gone while other destructors still call CUDA.
+  static inline constinit thread_local ThreadLog* mine_ = nullptr;
+
   Event& wake_writer_;
   pthread_key_t exit_hook_{};
   bool has_exit_hook_;

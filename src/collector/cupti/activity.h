@@ -31,7 +31,7 @@ class Activity {
  private:
   CUptiResult enable(CUpti_ActivityKind kind);
   void enable_optional(CUpti_ActivityKind kind, const char* what);
-  void meet(bool call_reaches_peers, CUcontext context);
+  [[gnu::cold]] void meet(bool call_reaches_peers, CUcontext context);
 
   void on_buffer_filled(CUcontext context, uint32_t stream, BufferPool::Filled buffer);
   void count_dropped(CUcontext context, uint32_t stream);

@@ -53,23 +53,28 @@ class Replayer final : public KernelCounters {
 
   void on_entry(Role role, const CUpti_CallbackData& call) override {
     uint32_t id = 0;
+    if (role == Role::synchronises) {
+      launches_before_wait_ = collector_.replays.launches();
+      return;
+    }
     if (role == Role::ends_capture || state_.gpu != nullptr || call.context == nullptr ||
         cupti_.device_id(call.context, &id) != CUPTI_SUCCESS) {
       return;
     }
     Gpu& gpu = gpu_of(id);
-    const CallInProgress* outermost = call_in_progress(call.correlationId);
+    CallTracker& calls = CallTracker::of_this_thread();
+    const CallInProgress* outermost = calls.in_progress(call.correlationId);
     const bool may_measure = (role == Role::launches || role == Role::launches_extended) &&
                              outermost != nullptr && outermost->captured && captures_ == 0 && !gpu.has_failed;
     const auto chosen = may_measure ? choice_.choose(describe_launch(role, call)) : std::nullopt;
     if (!chosen && collector_.client != nullptr)
       explain_omission(role, may_measure ? call.symbolName : nullptr);
     if (chosen) {
-      mark_call_replayed();
+      calls.mark_replayed();
       gpu.gate.lock();
     } else if (!gpu.gate.try_lock_shared()) {
       // It waits for another thread's replay.
-      mark_call_replayed();
+      calls.mark_replayed();
       gpu.gate.lock_shared();
     }
     state_ = {&gpu, call.correlationId, chosen};
@@ -82,7 +87,10 @@ class Replayer final : public KernelCounters {
     const CUresult result = *static_cast<const CUresult*>(call.functionReturnValue);
     const bool succeeded = result == CUDA_SUCCESS;
     if (role == Role::ends_capture && has_ended_capture(result) && captures_ > 0) --captures_;
+    if (role == Role::synchronises && succeeded)
+      collector_.replays.note_finished(call.context, launches_before_wait_);
     if (state_.gpu == nullptr || state_.correlation != call.correlationId) return;
+    collector_.replays.note_launch(call.context);
     if (role == Role::begins_capture && !succeeded) --captures_;
     const ThreadState state = std::exchange(state_, {});
     if (!state.chosen) return state.gpu->gate.unlock_shared();
@@ -194,7 +202,11 @@ class Replayer final : public KernelCounters {
     if (!values) {
       gpu.session->leave(call.context);
       fail(gpu, values.error());
-    } else if (launched && values->empty()) {
+      return;
+    }
+    // Decoding waited for the context, and the gate has kept other launches out.
+    collector_.replays.note_finished(call.context, collector_.replays.launches());
+    if (launched && values->empty()) {
       const std::string message =
           "Some launches have no counters, because CUPTI did not count them as one kernel.";
       if (is_news(message)) collector_.notice(schema::Severity::loss, "counters-mixed", message);
@@ -228,6 +240,7 @@ class Replayer final : public KernelCounters {
   }
 
   static inline thread_local ThreadState state_{};
+  static inline thread_local u64 launches_before_wait_ = 0;
   static inline thread_local bool working_ = false;
 
   Collector& collector_;
@@ -262,6 +275,7 @@ Result<std::unique_ptr<KernelCounters>> open_counters(Collector&, const Function
 Role KernelCounters::role_of(std::string_view stem) {
   if (stem == "LaunchKernel" || stem == "LaunchCooperativeKernel") return Role::launches;
   if (stem == "LaunchKernelEx") return Role::launches_extended;
+  if (stem == "CtxSynchronize") return Role::synchronises;
   if (stem == "GraphLaunch") return Role::launches_graph;
   if (stem.starts_with("Launch")) return Role::launches_other;
   if (stem.starts_with("StreamBeginCapture")) return Role::begins_capture;

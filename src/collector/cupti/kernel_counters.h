@@ -17,6 +17,7 @@ class KernelCounters {
     launches_extended,
     launches_graph,
     launches_other,
+    synchronises,
     begins_capture,
     ends_capture
   };

@@ -27,7 +27,7 @@ struct StateNotification {
 // CUDA 13.0 has about 830 driver and 510 runtime functions.
 constexpr CUpti_CallbackId kMostFunctions = 2048;
 
-struct Hook {
+struct alignas(64) Hook {
   Function function;
   ArgumentReader read_arguments = nullptr;
   bool per_thread_streams = false;
@@ -63,8 +63,9 @@ class Tracer final : public Backend {
     return hooks_[domain == CUPTI_CB_DOMAIN_RUNTIME_API ? 1 : 0][id];
   }
 
-  bool finish_counting(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
+  [[gnu::cold]] bool finish_counting(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void on_call(Hook& called, const CUpti_CallbackData& call);
+  [[gnu::cold]] void on_other(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void on_fatal_error(const StateNotification& error);
 
   static void CUPTIAPI on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
@@ -178,42 +179,50 @@ bool Tracer::finish_counting(CUpti_CallbackDomain domain, CUpti_CallbackId id, c
   return true;
 }
 
-void Tracer::on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+[[gnu::hot]] void Tracer::on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                      const void* data) {
   Tracer& self = *instance_;
   if (self.counters_ && !self.finish_counting(domain, id, data)) return;
-  if (running_collector() != &self.collector_) return;
+  if (is_forked_child() || !self.collector_.recording()) return;
   as_guest([&] {
-    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API) {
-      // Another tool in the process can turn on callbacks that we never asked for.
-      if (id >= kMostFunctions || self.hook(domain, id).function.name == nullptr) return;
-      self.on_call(self.hook(domain, id), *static_cast<const CUpti_CallbackData*>(data));
-    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
-      self.unified_memory_.start(false);
-    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
-      self.unified_memory_.start(true);
-    } else if (domain == kStateDomain && id == kFatalError) {
-      self.on_fatal_error(*static_cast<const StateNotification*>(data));
-    }
+    if (domain != CUPTI_CB_DOMAIN_RUNTIME_API && domain != CUPTI_CB_DOMAIN_DRIVER_API)
+      return self.on_other(domain, id, data);
+    // Another tool in the process can turn on callbacks that we never asked for.
+    if (id >= kMostFunctions || self.hook(domain, id).function.name == nullptr) return;
+    self.on_call(self.hook(domain, id), *static_cast<const CUpti_CallbackData*>(data));
   });
 }
 
-void Tracer::on_call(Hook& called, const CUpti_CallbackData& call) {
+[[gnu::always_inline]] inline void Tracer::on_call(Hook& called, const CUpti_CallbackData& call) {
+  CallTracker& calls = CallTracker::of_this_thread();
   if (call.callbackSite == CUPTI_API_ENTER) {
-    if (called.resets_device) flush(false);
+    if (called.resets_device) [[unlikely]]
+      flush(false);
     activity_.watch_for_peers(call.context, called.reaches_peers);
-    enter_call(collector_, called.function, call.correlationId, call.symbolName);
-    if (called.counting != KernelCounters::Role::none) counters_->on_entry(called.counting, call);
+    calls.enter(collector_, called.function, call.correlationId, call.symbolName);
+    if (called.counting != KernelCounters::Role::none) [[unlikely]]
+      counters_->on_entry(called.counting, call);
     return;
   }
   const auto* code = called.returns_code ? static_cast<const uint32_t*>(call.functionReturnValue) : nullptr;
   const bool succeeded = code != nullptr && *code == CUDA_SUCCESS;
   if (called.role != LaunchAudit::Role::none) audit_.count_call(called.role, succeeded);
-  if (called.read_arguments != nullptr && succeeded) {
-    if (const CallInProgress* outermost = call_in_progress(call.correlationId)) {
+  if (called.read_arguments != nullptr && succeeded) [[unlikely]] {
+    if (const CallInProgress* outermost = calls.in_progress(call.correlationId)) {
       called.read_arguments({collector_, cupti_, call, *outermost, called.per_thread_streams});
     }
   }
-  exit_call(collector_, call.correlationId, code != nullptr ? *code : schema::kAbsent);
+  calls.exit(collector_, call.correlationId, code != nullptr ? *code : schema::kAbsent);
+}
+
+void Tracer::on_other(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
+    unified_memory_.start(false);
+  } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
+    unified_memory_.start(true);
+  } else if (domain == kStateDomain && id == kFatalError) {
+    on_fatal_error(*static_cast<const StateNotification*>(data));
+  }
 }
 
 void Tracer::on_fatal_error(const StateNotification& error) {

@@ -11,21 +11,13 @@ namespace warpsight::collector {
 namespace {
 
 using schema::kAbsent;
-using Win = StackLottery::Win;
 
-constexpr Nanoseconds kLongGap = schema::Call::kLongGap;
-// Sleep between a reading and a gap would count as the gap's, so readings must not get old.
-constexpr Nanoseconds kOldestReading = kMillisecond;
 // A long gap or call gets a stack if it is this many times as long as the stack takes.
 constexpr u64 kWorthAStack = 40;
 constexpr Nanoseconds kAlwaysWorthAStack = kMillisecond;
 // With no limit on its size, the main thread's stack is said to reach down to the heap, which may grow into
 // it. The kernel maps nothing else this near to its top.
 constexpr u64 kDeepestTrustedStack = 64 * kMiB;
-
-bool is_worth_a_stack(const CallingThread& thread, Nanoseconds length) {
-  return length >= std::clamp(kWorthAStack * thread.usual_stack_cost, kLongGap, kAlwaysWorthAStack);
-}
 
 // Returns how long the thread was off the CPU since the last reading.
 Nanoseconds read_cpu_clock(CallingThread& thread, Nanoseconds now) {
@@ -39,6 +31,10 @@ Nanoseconds read_cpu_clock(CallingThread& thread, Nanoseconds now) {
 Nanoseconds elapsed(Nanoseconds from, Nanoseconds to) { return to > from ? to - from : 0; }
 
 }  // namespace
+
+bool CallStacks::is_worth_a_stack(const CallingThread& thread, Nanoseconds length) {
+  return length >= std::clamp(kWorthAStack * thread.usual_stack_cost, kLongGap, kAlwaysWorthAStack);
+}
 
 void CallStacks::start() {
   const handoff::Options& options = collector_.options;
@@ -104,7 +100,8 @@ void CallStacks::meet(CallingThread& thread) {
   return stack;
 }
 
-void CallStacks::on_entry(CallingThread& thread, const Origin& origin, Nanoseconds gap, schema::Call& call) {
+void CallStacks::look_closer_on_entry(CallingThread& thread, const Origin& origin, Nanoseconds gap, Win win,
+                                      schema::Call& call) {
   const Nanoseconds began = call.start;
   const bool is_first = gap == kAbsent, after_long_gap = !is_first && gap >= kLongGap;
   if (is_first && !thread.has_called) meet(thread);
@@ -113,9 +110,6 @@ void CallStacks::on_entry(CallingThread& thread, const Origin& origin, Nanosecon
     if (after_long_gap) call.asleep_ns = std::min(asleep, gap);
   }
 
-  // With the call before, which tells apart more of the lines of one function.
-  const u64 site = hash_of({origin.site, std::exchange(thread.previous_site, origin.site)});
-  const Win win = takes_stacks_ ? thread.lottery.draw(origin.kind, site, began) : Win::none;
   const bool takes_stack = win != Win::none || (takes_stacks_ && is_worth_a_stack(thread, gap));
   if (takes_stack) call.stack = take_stack(thread, origin);
 
@@ -129,9 +123,8 @@ void CallStacks::on_entry(CallingThread& thread, const Origin& origin, Nanosecon
     call.stack_ns = total;
 }
 
-void CallStacks::on_exit(CallingThread& thread, const Origin& origin, schema::Call& call) {
+void CallStacks::look_closer_on_exit(CallingThread& thread, const Origin& origin, schema::Call& call) {
   const Nanoseconds length = elapsed(call.start, call.end);
-  if (length < kLongGap && call.end - thread.read_at < kOldestReading) return;
   read_cpu_clock(thread, call.end);
   if (takes_stacks_ && call.stack == kAbsent && is_worth_a_stack(thread, length)) {
     call.stack = take_stack(thread, origin);

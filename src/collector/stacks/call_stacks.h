@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "collector/stacks/calling_thread.h"
 #include "collector/stacks/host_sampler.h"
@@ -26,10 +27,29 @@ class CallStacks {
 
   // `call.start` is the time now, and is moved past any work done here. `gap` is the time since the thread's
   // last recorded call, or absent.
-  void on_entry(CallingThread& thread, const Origin& origin, Nanoseconds gap, schema::Call& call);
-  void on_exit(CallingThread& thread, const Origin& origin, schema::Call& call);
+  void on_entry(CallingThread& thread, const Origin& origin, Nanoseconds gap, schema::Call& call) {
+    // With the call before, which tells apart more of the lines of one function.
+    const u64 site = hash_of({origin.site, std::exchange(thread.previous_site, origin.site)});
+    const Win win = takes_stacks_ ? thread.lottery.draw(origin.kind, site, call.start) : Win::none;
+    if (win != Win::none || gap >= kLongGap || thread.cost_since_call > 0) [[unlikely]]
+      look_closer_on_entry(thread, origin, gap, win, call);
+  }
+
+  void on_exit(CallingThread& thread, const Origin& origin, schema::Call& call) {
+    if (call.end >= call.start + kLongGap || call.end - thread.read_at >= kOldestReading) [[unlikely]]
+      look_closer_on_exit(thread, origin, call);
+  }
 
  private:
+  using Win = StackLottery::Win;
+  static constexpr Nanoseconds kLongGap = schema::Call::kLongGap;
+  // Sleep between a reading and a gap would count as the gap's, so readings must not get old.
+  static constexpr Nanoseconds kOldestReading = kMillisecond;
+
+  static bool is_worth_a_stack(const CallingThread& thread, Nanoseconds length);
+  void look_closer_on_entry(CallingThread& thread, const Origin& origin, Nanoseconds gap, Win win,
+                            schema::Call& call);
+  void look_closer_on_exit(CallingThread& thread, const Origin& origin, schema::Call& call);
   void meet(CallingThread& thread);
   u64 take_stack(CallingThread& thread, const Origin& origin);
 

@@ -25,7 +25,7 @@ constexpr std::uint32_t kWinsToHalve = 3;
 
 }  // namespace
 
-bool StackLottery::wins_by_site(u64 site, std::uint32_t ticket, Nanoseconds now) {
+[[gnu::hot]] bool StackLottery::wins_by_site(u64 site, std::uint32_t ticket, Nanoseconds now) {
   if (sites_.empty()) sites_.resize(kSites);
   const auto tag = static_cast<std::uint32_t>(site >> 32) & ~kWinsMask;
   std::uint32_t* entry = nullptr;
