@@ -7,7 +7,7 @@ from .case import test
 
 
 def printed(case, label, *flags):
-    outcome = case.run(label, [case.warpsight, "nvprof", *flags, *case.target("counters")])
+    outcome = case.run(label, [case.warpsight, "nvprof", *flags, *case.target("counters", 256)])
     case.equal(f"{label}: the program's result", outcome.told, [{"count": 5}])
     case.equal(f"{label}: warnings", re.findall(r"Warning.*", outcome.err), [])
     return outcome.err
@@ -24,7 +24,7 @@ def expect(case, text, pattern):
 @test("nvprof.timeline")
 def timeline(case):
     summary = printed(case, "summary")
-    expect(case, summary, r"^==(\d+)== NVPROF is profiling process \1, command: .* counters$")
+    expect(case, summary, r"^==(\d+)== NVPROF is profiling process \1, command: .* counters 256$")
     expect(case, summary, r"^.{16} +[\d.]+% +[\d.]+us +5( +[\d.]+[nu]s){3}  count_up$")
     expect(case, summary, r" 15( +\S+){3}  cudaLaunchKernel$")
     trace = rows(printed(case, "trace", "--print-gpu-trace", "--csv", "-u", "us"))
