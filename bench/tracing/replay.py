@@ -1,11 +1,14 @@
 """Counters by replay, from the command to the table of values, beside Nsight Compute."""
 
+import math
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from intervals import estimate, ratios
-from tools import Tools, ncu_rows, timed
+from tools import Tool, Tools, timed
 
 HERE = Path(__file__).resolve().parent
 METRICS = ",".join(
@@ -22,9 +25,18 @@ METRICS = ",".join(
 )
 
 
-def compare(tools: Tools, rounds: int, words: list[str], ours: list[str], theirs: list[str]) -> None:
-    warpsight = tools.record("warpsight", "--metrics", METRICS, *ours)
-    ncu = tools.ncu("--metrics", METRICS, *theirs)
+def time_ncu(ncu: Tool, words: list[str], limit: int) -> tuple[float, int, bool]:
+    """The seconds that it took, the launches that it profiled, and whether it finished within the limit."""
+    start = time.perf_counter()
+    done = subprocess.run(ncu.command(words, Path(), limit), capture_output=True, text=True, check=False)
+    seconds = time.perf_counter() - start
+    if done.returncode != 0 and seconds < limit:
+        raise RuntimeError(f"ncu failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+    return min(seconds, limit), done.stdout.count("==PROF== Profiling"), done.returncode == 0
+
+
+def race(tools: Tools, rounds: int, words: list[str], ours: Tool, ncu: Tool, enough: float) -> None:
+    """ncu is stopped once it has taken `enough` times as long, so that the ratio is then a lower bound."""
     # Neither tool is to pay for reading the program from the disk.
     timed(tools.alone, words, Path())
     times: dict[str, list[float]] = {"no profiler": [], "warpsight": [], "ncu": []}
@@ -32,15 +44,15 @@ def compare(tools: Tools, rounds: int, words: list[str], ours: list[str], theirs
         with tempfile.TemporaryDirectory() as scratch:
             recording = Path(scratch, "recording")
             times["no profiler"].append(timed(tools.alone, words, recording)[0])
-            recorded = timed(warpsight, words, recording)[0]
+            recorded = timed(ours, words, recording)[0]
             read, kernels = tools.kernels(recording)
-            times["warpsight"].append(recorded + read)
-            replayed = sum(kernel["calls"] - kernel["timed"] for kernel in kernels)
-            print(f"round: warpsight {recorded + read:.2f} s, {replayed} launches", file=sys.stderr, flush=True)
-            seconds, printed = timed(ncu, words, recording)
-            times["ncu"].append(seconds)
-            launches = len({row["ID"] for row in ncu_rows(printed)})
-            print(f"round: ncu {seconds:.2f} s, {launches} launches", file=sys.stderr, flush=True)
+        times["warpsight"].append(recorded + read)
+        launches = sum(kernel["calls"] for kernel in kernels)
+        replayed = launches - sum(kernel["timed"] for kernel in kernels)
+        print(f"  warpsight: {recorded + read:.2f} s, replaying {replayed} of {launches} launches", flush=True)
+        seconds, profiled, finished = time_ncu(ncu, words, math.ceil(enough * (recorded + read)))
+        times["ncu"].append(seconds)
+        print(f"  ncu: {'' if finished else 'stopped after '}{seconds:.2f} s, replaying {profiled}", flush=True)
     for name, values in times.items():
         print(f"  {name + ', s':16}{estimate(values, 2)}")
     print(f"  {'times faster':16}{estimate(ratios(times['ncu'], times['warpsight']), 1)}")
@@ -48,9 +60,12 @@ def compare(tools: Tools, rounds: int, words: list[str], ours: list[str], theirs
 
 def replay(tools: Tools, rounds: int) -> None:
     print("8 metrics of the same 50 launches")
-    compare(tools, rounds, [tools.copies, "50"], ["--all-launches"], ["--cache-control", "none"])
+    ours = tools.record("warpsight", "--metrics", METRICS, "--all-launches")
+    race(tools, rounds, [tools.copies, "50"], ours, tools.ncu("--metrics", METRICS, "--cache-control", "none"), 10)
 
 
 def replay_torch(tools: Tools, rounds: int) -> None:
     print("8 metrics of a PyTorch training loop, with each tool's own choice of launches")
-    compare(tools, rounds, [sys.executable, str(HERE / "torch_loop.py")], [], [])
+    words = [sys.executable, str(HERE / "torch_loop.py")]
+    ours = tools.record("warpsight", "--metrics", METRICS)
+    race(tools, rounds, words, ours, tools.ncu("--metrics", METRICS), 30.5)

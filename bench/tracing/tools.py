@@ -1,6 +1,5 @@
 """The ways to run a program: alone, and under each tracer."""
 
-import csv
 import json
 import os
 import shutil
@@ -73,14 +72,10 @@ class Tools:
         return Tool(name, [self.program, "record", *usual, *options, "--"])
 
     def ncu(self, *options: str) -> Tool:
-        return Tool("ncu", ["ncu", "--clock-control", "none", "--csv", "--print-units", "base", *options])
+        return Tool("ncu", ["ncu", "--clock-control", "none", *options])
 
     def kernels(self, recording: Path) -> tuple[float, list[dict[str, Any]]]:
         """The seconds that `warpsight kernels` took, and its rows."""
         words = [self.program, "kernels", "--format=json", str(recording)]
         seconds, printed = timed(self.alone, words, recording)
         return seconds, json.loads(printed)["kernels"]
-
-
-def ncu_rows(printed: str) -> list[dict[str, str]]:
-    return list(csv.DictReader(line for line in printed.splitlines() if line.startswith('"')))

@@ -217,9 +217,14 @@ std::vector<std::string> split_list(std::string_view list) {
 }
 
 bool is_sure(const std::string& word) {
-  const Entry* entry = find_entry(word);
-  return word != "link" &&
-         (is_group(word) || (entry != nullptr && !entry->formulas.empty() && entry->group != "link"));
+  const auto vouches = [&](const Entry& entry) {
+    return entry.group != "link" &&
+           std::any_of(entry.formulas.begin(), entry.formulas.end(), [&](const Formula& formula) {
+             return entry.name == word ||
+                    std::count(formula.operands().begin(), formula.operands().end(), word) > 0;
+           });
+  };
+  return is_group(word) ? word != "link" : std::any_of(catalogue().begin(), catalogue().end(), vouches);
 }
 
 Selection select(std::string_view list, const Chip& chip) {

@@ -1,10 +1,5 @@
 #include "cupti/counters/range_session.h"
 
-#include <dlfcn.h>
-
-#include <algorithm>
-#include <array>
-
 namespace warpsight::collector::cupti {
 namespace {
 
@@ -21,49 +16,17 @@ Result<std::vector<std::uint8_t>> available_counters(const ProfilerLibrary& libr
   return image;
 }
 
-// MIG instances and virtual GPUs say so in their names.
-bool is_whole_gpu(size_t device) {
-  void* driver = ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  void* get_name = driver != nullptr ? ::dlsym(driver, "cuDeviceGetName") : nullptr;
-  std::array<char, 256> name{};
-  if (get_name == nullptr || reinterpret_cast<decltype(&cuDeviceGetName)>(get_name)(
-                                 name.data(), name.size() - 1, static_cast<CUdevice>(device)) != CUDA_SUCCESS)
-    return false;
-  const std::string_view text = name.data();
-  const bool has_profile = text.size() > 2 && std::isdigit(text[text.size() - 2]) != 0 &&
-                           (text.ends_with('C') || text.ends_with('Q'));
-  return text.find("MIG") == text.npos && text.find("GRID") == text.npos && !has_profile;
-}
-
-// Which of these a GPU has depends on how it is wired.
-bool is_of_a_link(const std::string& operand) {
-  return operand.starts_with("nvl") || operand.starts_with("pcie") || operand.starts_with("c2c") ||
-         operand.starts_with("ctc");
-}
-
 }  // namespace
 
 Result<std::unique_ptr<RangeSession>> RangeSession::open(const ProfilerLibrary& library, CUcontext context,
                                                          size_t device, const std::string& list) {
   const auto chip = ProfilerHost::chip_of_device(library, device);
   if (!chip) return chip.error();
-  // Asking which counters this very GPU has takes up to half a second, and a whole one has all of its chip's.
-  if (is_whole_gpu(device)) {
-    auto session = plan(library, *chip, {}, list);
-    if (session && std::none_of((*session)->operands_.begin(), (*session)->operands_.end(), is_of_a_link))
-      return session;
-  }
   auto availability = available_counters(library, context);
   if (!availability) return availability.error();
-  return plan(library, *chip, std::move(*availability), list);
-}
-
-Result<std::unique_ptr<RangeSession>> RangeSession::plan(const ProfilerLibrary& library,
-                                                         const std::string& chip,
-                                                         std::vector<std::uint8_t> availability,
-                                                         const std::string& list) {
-  auto host = ProfilerHost::open(library, chip, std::move(availability));
+  auto host = ProfilerHost::open(library, *chip, std::move(*availability));
   if (!host) return host.error();
+
   std::unique_ptr<RangeSession> session(new RangeSession(library));
   session->host_ = std::move(*host);
   session->selection_ = metrics::select(list, *session->host_);

@@ -26,9 +26,6 @@ class RangeSession {
  private:
   explicit RangeSession(const ProfilerLibrary& library) : library_(library) {}
 
-  static Result<std::unique_ptr<RangeSession>> plan(const ProfilerLibrary& library, const std::string& chip,
-                                                    std::vector<std::uint8_t> availability,
-                                                    const std::string& list);
   Status enter(CUcontext context);
   Status configure();
 
