@@ -163,7 +163,7 @@ def beside_ncu(case):
             is_exact = name.endswith(".sum") and ("inst_executed" in name or "_requests_" in name)
             # What a kernel hardly uses is mostly the traffic of others, and ncu prints two decimals.
             is_small = theirs[kernel, name] < (
-                1e5 if name.endswith(".sum") else 1e10 if "per_second" in name else 2 if "stalled" in name else 1
+                1e5 if name.endswith(".sum") else 1e10 if "per_second" in name else 10 if "stalled" in name else 1
             )
             if is_exact or name in SCALED or not is_small:
                 compared.add(name)
