@@ -37,6 +37,14 @@ Status set_time(Options& options, const std::string& text) {
   return {};
 }
 
+Status set_sample_interval(Options& options, const std::string& text) {
+  const auto time = parse_duration(text);
+  if (!time) return time.error();
+  if (*time < 2 * kMicrosecond || *time > kMillisecond) return Error{"'" + text + "' is not from 2us to 1ms"};
+  options.sample_interval = *time;
+  return {};
+}
+
 Status set_output(Options& options, const std::string& text) {
   options.output = text;
   return {};
@@ -93,7 +101,7 @@ std::optional<std::string> default_of(std::string_view name, const char* const* 
   return std::nullopt;
 }
 
-constexpr std::array<OptionSpec, 20> kSpecs{{
+constexpr std::array<OptionSpec, 22> kSpecs{{
     {"-o,--output", kOutputVariable, "DIR",
      "The recording's folder; expands %p, %h and %q{VAR} (default: warpsight-N)", set_output},
     {"-f,--force", "WARPSIGHT_FORCE", nullptr, "Replace an earlier recording in that folder",
@@ -136,6 +144,12 @@ constexpr std::array<OptionSpec, 20> kSpecs{{
      set_count<&Options::launch_skip, 0>},
     {"--launch-count", "WARPSIGHT_LAUNCH_COUNT", "N", "With --metrics: then measure N of them (default: 2)",
      set_count<&Options::launch_count, 1>},
+    {"--sample-counters", "WARPSIGHT_SAMPLE_COUNTERS", nullptr,
+     "Also sample memory traffic and the load of each unit as the program runs, with no replay",
+     set_switch<&Options::sample_counters>},
+    {"--sample-interval", "WARPSIGHT_SAMPLE_INTERVAL", "TIME",
+     "With --sample-counters: the length of a fine sample, from 2us to 1ms (default: 100us)",
+     set_sample_interval},
     {"--delay", "WARPSIGHT_DELAY", "TIME", "Capture nothing for this long after the start, such as 30s",
      set_time<&Options::delay>},
     {"--duration", "WARPSIGHT_DURATION", "TIME", "End the recording this long after capture begins",

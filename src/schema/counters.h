@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "schema/table.h"
 
 // What a GPU's counter hardware read. Times and ids are as in events.h.
@@ -27,8 +29,10 @@ struct CounterSample {
   static constexpr u64 kOtherProcesses = 1;
   // The sampling hardware overflowed, and samples before this one were lost.
   static constexpr u64 kAfterOverflow = 2;
+  // The key of a Property: how often that happened.
+  static constexpr std::string_view kOverflowsProperty = "counter_sample_overflows";
   // The value of a load when its unit works at its peak for the whole interval.
-  static constexpr u64 kPeak = 10'000;
+  static constexpr u64 kPeak = 100'000;
 
   u64 start = kAbsent, end = kAbsent;
   u64 device = kAbsent;
@@ -37,7 +41,7 @@ struct CounterSample {
   u64 nvlink_read_bytes = kAbsent, nvlink_write_bytes = kAbsent;
   // Loads. `active` is the multiprocessors with a warp, `issue` their instructions, `warps` those resident.
   u64 dram = kAbsent, l2 = kAbsent, l1 = kAbsent;
-  u64 active = kAbsent, issue = kAbsent, tensor = kAbsent, fma = kAbsent, warps = kAbsent;
+  u64 active = kAbsent, issue = kAbsent, tensor = kAbsent, fma = kAbsent, fp64 = kAbsent, warps = kAbsent;
   u64 flags = 0;
 };
 

@@ -19,6 +19,7 @@ warpsight_guest(warpsight_cupti)
 if(WARPSIGHT_HAVE_COUNTERS)
   file(GLOB counter_sources CONFIGURE_DEPENDS counters/*.cpp)
   add_library(warpsight_cupti_counters STATIC ${counter_sources})
-  target_link_libraries(warpsight_cupti_counters PUBLIC warpsight_cupti_library warpsight_cuda_headers warpsight_metrics)
+  target_link_libraries(warpsight_cupti_counters PUBLIC warpsight_cupti_library warpsight_cuda_headers warpsight_metrics
+                                                        warpsight_schema)
   target_link_libraries(warpsight_cupti PRIVATE warpsight_cupti_counters)
 endif()

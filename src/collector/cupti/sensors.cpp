@@ -38,6 +38,13 @@ class Nvml {
             .pcie_width = read("nvmlDeviceGetCurrPcieLinkWidth", gpu)};
   }
 
+  // With no room for them, it fails and gives their number.
+  unsigned count_processes(Gpu gpu) {
+    unsigned count = 0;
+    call("nvmlDeviceGetComputeRunningProcesses_v3", gpu, &count, nullptr);
+    return count;
+  }
+
  private:
   template <class... Arguments>
   bool call(const char* name, Arguments... arguments) {
@@ -83,6 +90,11 @@ std::map<u64, std::string> Sensors::watched() {
   return devices;
 }
 
+bool Sensors::has_other_processes(u64 device) {
+  const std::lock_guard lock(mutex_);
+  return shared_.contains(device);
+}
+
 void Sensors::run() {
   Nvml nvml;
   // Not a notice: readers say that the sensors are unavailable when there are no samples.
@@ -98,6 +110,11 @@ void Sensors::run() {
       sample.start = now;
       sample.device = device;
       collector_.post(sample);
+      if (!collector_.options.sample_counters) continue;
+      const bool is_shared = nvml.count_processes(gpus[device]) > 1;
+      const std::lock_guard lock(mutex_);
+      shared_.erase(device);
+      if (is_shared) shared_.insert(device);
     }
     if (!stopping_) wake_.wait_for(kPeriod);
   } while (!stopping_);

@@ -21,6 +21,9 @@ class Sensors {
   void watch(u64 device);
   void stop();
 
+  // As of the last reading, if there was one. For any thread.
+  bool has_other_processes(u64 device);
+
  private:
   void run();
   std::map<u64, std::string> watched();
@@ -32,7 +35,7 @@ class Sensors {
   std::atomic<bool> stopping_{false};
   std::mutex mutex_;
   std::map<u64, std::string> uuids_;
-  std::set<u64> in_use_;
+  std::set<u64> in_use_, shared_;
 };
 
 }  // namespace warpsight::collector::cupti

@@ -9,6 +9,7 @@
 #include "collector/lifecycle.h"
 #include "cupti/activity.h"
 #include "cupti/arguments.h"
+#include "cupti/counter_sampler.h"
 #include "cupti/kernel_counters.h"
 
 namespace warpsight::collector::cupti {
@@ -36,6 +37,7 @@ struct alignas(64) Hook {
   bool returns_code = true;
   bool resets_device = false;
   bool reaches_peers = false;
+  bool starts_sampling = false;
 };
 
 class Tracer final : public Backend {
@@ -83,6 +85,7 @@ class Tracer final : public Backend {
   Decoder decoder_;
   std::unique_ptr<KernelCounters> counters_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
+  std::unique_ptr<CounterSampler> sampler_;
   std::array<std::array<Hook, kMostFunctions>, 2> hooks_;
   std::atomic<bool> has_failed_{false};
 };
@@ -123,6 +126,8 @@ Status Tracer::start(const LoadedCupti& loaded, const std::string& library) {
   if (counters_)
     cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
                            CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+  if (collector_.options.sample_counters)
+    sampler_ = std::make_unique<CounterSampler>(collector_, cupti_, loaded, sensors_);
   hook_functions(CUPTI_CB_DOMAIN_DRIVER_API, schema::ApiLayer::driver);
   hook_functions(CUPTI_CB_DOMAIN_RUNTIME_API, schema::ApiLayer::runtime);
   if (collector_.options.unified_memory) {
@@ -159,6 +164,8 @@ void Tracer::hook_functions(CUpti_CallbackDomain domain, schema::ApiLayer layer)
     if (layer == schema::ApiLayer::driver && counters_) entry.counting = KernelCounters::role_of(stem);
     entry.resets_device = stem == "DeviceReset";
     entry.reaches_peers = reaches_peers(stem);
+    entry.starts_sampling =
+        sampler_ && (stem.starts_with("Launch") || stem == "GraphLaunch" || stem.starts_with("Memcpy"));
     cupti_.enable_callback(1, subscriber_, domain, id);
   }
 }
@@ -198,6 +205,8 @@ bool Tracer::finish_counting(CUpti_CallbackDomain domain, CUpti_CallbackId id, c
   if (call.callbackSite == CUPTI_API_ENTER) {
     if (called.resets_device) [[unlikely]]
       flush(false);
+    if (called.starts_sampling) [[unlikely]]
+      sampler_->on_call(call.context);
     activity_.watch_for_peers(call.context, called.reaches_peers);
     calls.enter(collector_, called.function, call.correlationId, call.symbolName);
     if (called.counting != KernelCounters::Role::none) [[unlikely]]
@@ -236,6 +245,7 @@ void Tracer::on_fatal_error(const StateNotification& error) {
 
 void Tracer::flush(bool force) {
   if (force) audit_.close();
+  if (force && sampler_) sampler_->finish();
   activity_.flush(force);
 }
 
@@ -249,6 +259,7 @@ void Tracer::conclude(bool all_buffers_returned) {
 // CUPTI is never finalised: that races with threads that are still inside it.
 void Tracer::stop(bool exiting) {
   sensors_.stop();
+  if (sampler_) sampler_->finish();
   if (exiting) return;
   // The program gets its speed back. Turning kernels off can deadlock before 13.0 Update 1, and switching the
   // tracing of whole graphs has crashed in it.

@@ -27,10 +27,11 @@ Result<std::string> ProfilerHost::chip_of_device(const ProfilerLibrary& library,
 
 Result<std::unique_ptr<ProfilerHost>> ProfilerHost::open(const ProfilerLibrary& library,
                                                          const std::string& chip,
-                                                         std::vector<std::uint8_t> availability) {
+                                                         std::vector<std::uint8_t> availability,
+                                                         CUpti_ProfilerType use) {
   std::unique_ptr<ProfilerHost> host(new ProfilerHost(library, chip, std::move(availability)));
   WARPSIGHT_PARAMETERS(CUpti_Profiler_Host_Initialize_Params, start);
-  start.profilerType = CUPTI_PROFILER_TYPE_RANGE_PROFILER;
+  start.profilerType = use;
   start.pChipName = host->name_.c_str();
   start.pCounterAvailabilityImage = host->availability_.empty() ? nullptr : host->availability_.data();
   if (const Status started = library.call("cuptiProfilerHostInitialize", &start); !started)
@@ -105,13 +106,13 @@ Result<ProfilerHost::Schedule> ProfilerHost::schedule(const std::vector<std::str
 }
 
 Result<std::vector<double>> ProfilerHost::evaluate(std::span<const std::uint8_t> data,
-                                                   const std::vector<std::string>& metrics) const {
-  std::vector<const char*> names = c_strings(metrics);
-  std::vector<double> values(metrics.size());
+                                                   std::span<const char*> names, size_t index) const {
+  std::vector<double> values(names.size());
   WARPSIGHT_PARAMETERS(CUpti_Profiler_Host_EvaluateToGpuValues_Params, range);
   range.pHostObject = object_;
   range.pCounterDataImage = data.data();
   range.counterDataImageSize = data.size();
+  range.rangeIndex = index;
   range.ppMetricNames = names.data();
   range.numMetrics = names.size();
   range.pMetricValues = values.data();

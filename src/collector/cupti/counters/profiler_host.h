@@ -21,8 +21,9 @@ class ProfilerHost final : public metrics::Chip {
   // Needs an initialised driver.
   static Result<std::string> chip_of_device(const ProfilerLibrary& library, size_t device);
   // `availability` says which counters one device has, and may be empty.
-  static Result<std::unique_ptr<ProfilerHost>> open(const ProfilerLibrary& library, const std::string& chip,
-                                                    std::vector<std::uint8_t> availability = {});
+  static Result<std::unique_ptr<ProfilerHost>> open(
+      const ProfilerLibrary& library, const std::string& chip, std::vector<std::uint8_t> availability = {},
+      CUpti_ProfilerType use = CUPTI_PROFILER_TYPE_RANGE_PROFILER);
   ~ProfilerHost() override;
   ProfilerHost(const ProfilerHost&) = delete;
   ProfilerHost& operator=(const ProfilerHost&) = delete;
@@ -34,9 +35,9 @@ class ProfilerHost final : public metrics::Chip {
 
   // Shares the metrics' counters out among passes. Call it once.
   Result<Schedule> schedule(const std::vector<std::string>& metrics);
-  // Of the first range in the data.
-  Result<std::vector<double>> evaluate(std::span<const std::uint8_t> data,
-                                       const std::vector<std::string>& metrics) const;
+  // Of one range or sample in the data.
+  Result<std::vector<double>> evaluate(std::span<const std::uint8_t> data, std::span<const char*> names,
+                                       size_t index) const;
 
  private:
   ProfilerHost(const ProfilerLibrary& library, std::string name, std::vector<std::uint8_t> availability)

@@ -17,6 +17,16 @@ class ProfilerLibrary {
   // An error names the function and, where it is known, the way out.
   Status call(const char* function, void* parameters) const;
 
+  // Which counters a device has, from a function that is asked for the size first.
+  template <class Parameters>
+  Result<std::vector<std::uint8_t>> fetch_availability(const char* function, Parameters ask) const {
+    if (const Status sized = call(function, &ask); !sized) return sized.error();
+    std::vector<std::uint8_t> image(ask.counterAvailabilityImageSize);
+    ask.pCounterAvailabilityImage = image.data();
+    if (const Status got = call(function, &ask); !got) return got.error();
+    return image;
+  }
+
  private:
   explicit ProfilerLibrary(void* handle) : handle_(handle) {}
 

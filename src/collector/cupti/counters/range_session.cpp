@@ -9,11 +9,7 @@ constexpr size_t kRanges = 2;
 Result<std::vector<std::uint8_t>> available_counters(const ProfilerLibrary& library, CUcontext context) {
   WARPSIGHT_PARAMETERS(CUpti_Profiler_GetCounterAvailability_Params, ask);
   ask.ctx = context;
-  if (const Status got = library.call("cuptiProfilerGetCounterAvailability", &ask); !got) return got.error();
-  std::vector<std::uint8_t> image(ask.counterAvailabilityImageSize);
-  ask.pCounterAvailabilityImage = image.data();
-  if (const Status got = library.call("cuptiProfilerGetCounterAvailability", &ask); !got) return got.error();
-  return image;
+  return library.fetch_availability("cuptiProfilerGetCounterAvailability", ask);
 }
 
 }  // namespace
@@ -104,7 +100,8 @@ Result<std::vector<double>> RangeSession::stop() {
   if (const Status got = library_.call("cuptiRangeProfilerGetCounterDataInfo", &info); !got)
     return got.error();
   if (info.numTotalRanges != 1 || decode.numOfRangeDropped > 0) return std::vector<double>();
-  const auto values = host_->evaluate(data_, operands_);
+  std::vector<const char*> names = c_strings(operands_);
+  const auto values = host_->evaluate(data_, names, 0);
   if (!values) return values.error();
   return selection_.evaluate(operands_, *values);
 }
