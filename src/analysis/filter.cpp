@@ -4,6 +4,7 @@
 
 #include "analysis/names.h"
 #include "base/pattern.h"
+#include "model/companions.h"
 
 namespace warpsight::analysis {
 
@@ -24,6 +25,7 @@ Result<std::vector<const model::Source*>> select_sources(const model::Job& job, 
   std::vector<const model::Source*> sources;
   std::set<u64> ranks;
   for (const auto& source : job.sources) {
+    if (model::is_companion(source->process)) continue;
     if (filter.takes(source->process)) sources.push_back(source.get());
     if (const auto rank = source->process.number(schema::property::kRank)) ranks.insert(*rank);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/id_cache.h"
+#include "model/companions.h"
 
 namespace warpsight::analysis {
 namespace {
@@ -38,7 +39,8 @@ void add_process(const model::Source& source, model::TimeWindow window, u64 orig
 std::vector<HostLine> host_time_by_line(const model::Job& job, const Filter& filter) {
   Lines lines;
   for (const auto& source : job.sources) {
-    if (filter.takes(source->process)) add_process(*source, filter.window, job.origin, lines);
+    if (filter.takes(source->process) && !model::is_companion(source->process))
+      add_process(*source, filter.window, job.origin, lines);
   }
   std::vector<HostLine> sorted;
   for (const auto& [site, line] : lines) sorted.push_back(line);

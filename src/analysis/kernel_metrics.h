@@ -2,36 +2,81 @@
 
 #include <map>
 
+#include "analysis/ceilings.h"
 #include "analysis/filter.h"
+#include "analysis/occupancy.h"
 #include "model/parallel.h"
 
-// What each kernel's hardware counters read: the result of `warpsight kernels`.
+// Each kernel's launches, counters and place under the roofs: the result of `warpsight kernels`.
 namespace warpsight::analysis {
 
-// Per launch. The average weighs each launch shape by how often it ran, not by how often it was measured.
+enum class Method { replay, sampled, computed };
+
+// Per launch. Over several shapes, the average weighs each by how often it ran, not by how often it was
+// measured.
 struct MetricValues {
   std::string name, unit;
+  Method method = Method::replay;
   u64 launches = 0;  // that have a value; with none, the figures mean nothing
-  double min = 0, max = 0, average = 0;
+  double average = 0;
+  std::optional<double> min, max;
+  std::optional<double> uncertainty;  // half the width of the average's 95% interval, in its unit
+  bool is_estimate = false;
+  double weight = 1;  // of a launch among other shapes': its time for a rate, its bytes for an intensity
 };
 
-struct KernelMetrics {
-  std::string name;  // as recorded
-  u64 device = 0;
-  std::string device_name;
+enum class Bound { unknown, memory, compute, latency, grid };
+
+// Of one shape, or of a whole kernel.
+struct LaunchFigures {
   u64 calls = 0, measured = 0, in_graphs = 0;
   u64 timed = 0;  // launches that were not replayed, and have valid times
   Nanoseconds total_ns = 0;
-  std::vector<MetricValues> metrics;        // in the order in which they were asked for
+  std::vector<MetricValues> metrics;  // in the order in which they were asked for, then the computed ones
+  Bound bound = Bound::unknown;
+
+  // Null unless it has a value.
+  const MetricValues* find(std::string_view name) const;
+  std::optional<double> value(std::string_view name) const;
+  // Of one launch: from the timeline, or else the metric `duration`.
+  std::optional<double> time_each() const;
+  // Of all launches, as far as it is known.
+  double time_in_all() const { return time_each().value_or(0) * static_cast<double>(calls); }
+};
+
+struct ShapeMetrics : LaunchFigures {
+  LaunchShape shape;
+  u64 registers = model::kAbsent, configured_shared_bytes = model::kAbsent;
+  std::optional<Occupancy> occupancy;
+};
+
+struct KernelMetrics : LaunchFigures {
+  std::string name;  // as recorded
+  u64 device = 0;
+  size_t gpu = 0;                           // in KernelReport::gpus
+  std::vector<ShapeMetrics> shapes;         // longest first
   std::optional<std::string> not_measured;  // the reason, if no launch was
+};
+
+struct Gpu {
+  u64 id = 0;
+  model::Device device;
+  Ceilings ceilings;
 };
 
 struct KernelReport {
   model::Quality quality;
   bool asked_for_counters = false;
+  bool counters_denied = false;  // or unsupported
+  bool is_joined = false;        // the counters are of another run than the times
   std::optional<u64> passes;
-  std::vector<KernelMetrics> kernels;  // by name and device, longest first
+  std::vector<Gpu> gpus;               // those of the same id and model are one
+  std::vector<KernelMetrics> kernels;  // by name and GPU, longest first
 };
+
+// The shape of a row of the kernel table, which must have the columns of `shape_columns`.
+LaunchShape shape_of(const schema::Batch& kernels, size_t row);
+schema::ColumnSet shape_columns();
 
 // `progress` may be null.
 Result<KernelReport> report_kernels(const model::Job& job, const Filter& filter, model::Progress* progress);

@@ -9,12 +9,15 @@ namespace {
 class Kernels : public Verb {
  public:
   std::string_view name() const override { return "kernels"; }
-  std::string_view summary() const override { return "Show the hardware counters of each kernel"; }
+  std::string_view summary() const override {
+    return "Show each kernel's occupancy, counters and roofline, and what bounds it";
+  }
 
   void declare(Arguments& arguments) override {
     options_.declare(arguments);
     arguments.examples(
-        "  warpsight record --metrics ipc,dram_read_bytes ./app && warpsight kernels\n"
+        "  warpsight record --metrics roofline ./app && warpsight kernels\n"
+        "  warpsight kernels timeline-run counter-run\n"
         "  warpsight kernels --kernel gemm --format json");
   }
 

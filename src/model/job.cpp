@@ -6,13 +6,15 @@
 #include <set>
 #include <tuple>
 
+#include "model/companions.h"
+
 namespace warpsight::model {
 namespace {
 
 namespace property = schema::property;
 
 auto sort_key(const Process& process) {
-  return std::tuple(process.number(property::kRank).value_or(kAbsent), process.began,
+  return std::tuple(is_companion(process), process.number(property::kRank).value_or(kAbsent), process.began,
                     process.number(property::kPid));
 }
 
@@ -84,10 +86,13 @@ void report_missing_ranks(const std::vector<std::unique_ptr<Source>>& sources, Q
 
 Job::Job(std::vector<std::unique_ptr<Source>> all, const std::vector<std::string>& unreadable)
     : sources(std::move(all)) {
+  mark_companions(sources, quality);
   std::stable_sort(sources.begin(), sources.end(),
                    [](const auto& a, const auto& b) { return sort_key(a->process) < sort_key(b->process); });
   u64 first = kAbsent;
-  for (const auto& source : sources) first = std::min(first, source->process.began);
+  for (const auto& source : sources) {
+    if (!is_companion(source->process)) first = std::min(first, source->process.began);
+  }
   origin = first == kAbsent ? 0 : first;
 
   for (const std::string& message : unreadable) quality.lose(message);

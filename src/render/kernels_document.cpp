@@ -2,144 +2,267 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "analysis/names.h"
+#include "render/kernels_figures.h"
 #include "render/short_names.h"
+#include "render/stats_sections.h"
 #include "render/text.h"
+#include "render/vocabulary.h"
 
 namespace warpsight::render {
 namespace {
 
 using analysis::KernelMetrics;
+using analysis::KernelReport;
+using analysis::LaunchFigures;
 using analysis::MetricValues;
+using analysis::ShapeMetrics;
 
 constexpr u64 kKernelsSpelledOut = 10;
+// With more kernels than this, their shapes are left to JSON and CSV.
+constexpr size_t kMostKernelsWithShapes = 3;
 
-std::string with_unit(double value, const std::string& unit) {
-  const auto whole = static_cast<u64>(std::llround(std::clamp(value, 0.0, 9e18)));
-  if (unit == "%") return fmt::format("{:.2f}%", value);
-  if (unit == "bytes") return format_bytes(whole);
-  if (unit == "bytes/s") return format_rate(value);
-  if (unit == "ns") return format_duration(whole);
-  if (unit == "level") return fmt::format("{:.3g} of 10", value);
-  const std::string number = value >= 1000 || value == static_cast<double>(whole)
-                                 ? format_count(whole)
-                                 : fmt::format("{:.4g}", value);
-  return unit == "count" || unit == "ratio" ? number : number + " " + unit;
+bool has_counters(const LaunchFigures& figures) {
+  return std::any_of(figures.metrics.begin(), figures.metrics.end(),
+                     [](const MetricValues& metric) { return metric.method != analysis::Method::computed; });
 }
 
-// Counts stay exact.
-Value figure(const MetricValues& metric, double value) {
-  if (metric.launches == 0) return nullptr;
-  return value >= 0 && value < 9e18 && value == std::floor(value) ? Value(static_cast<u64>(value)) : value;
+bool any_has(const KernelReport& report, std::string_view metric) {
+  return std::any_of(report.kernels.begin(), report.kernels.end(),
+                     [&](const KernelMetrics& kernel) { return kernel.find(metric) != nullptr; });
 }
 
-Values figures_of(const MetricValues& metric) {
-  return {figure(metric, metric.average),
-          figure(metric, metric.min),
-          figure(metric, metric.max),
-          metric.unit,
-          "replay",
-          metric.launches};
+Value as_fraction(std::optional<double> value, double whole) {
+  return value ? Value(*value / whole) : nullptr;
 }
 
-const std::vector<Column> kFigureColumns{{"avg"}, {"min"}, {"max"}, {"unit"}, {"method"}, {"invocations"}};
+// For the terminal alone: JSON and CSV have them among the metrics.
+const std::vector<Column> kOccupancyColumns{{"", "occupancy", Unit::fraction, 7},
+                                            {"", "limited by", Unit::text, 5},
+                                            {"", "waves", Unit::id, 6},
+                                            {"", "tail", Unit::fraction, 3}};
 
-Nested nested_metrics(const KernelMetrics& kernel) {
-  Section section{.columns = {{"name"}}, .shape = Shape::keyed};
-  section.columns.insert(section.columns.end(), kFigureColumns.begin(), kFigureColumns.end());
-  for (const MetricValues& metric : kernel.metrics) {
-    Values& row = section.rows.emplace_back(figures_of(metric));
-    row.insert(row.begin(), metric.name);
-  }
-  return {std::make_shared<const Section>(std::move(section))};
+Values occupancy_values(const LaunchFigures& figures, const ShapeMetrics& main_shape) {
+  const auto waves = figures.value("waves");
+  const Value limit = occupancy_limit(main_shape);
+  return {as_fraction(figures.value("theoretical_occupancy"), 1),
+          known_if(main_shape.occupancy.has_value(), phrase(limit)),
+          known_if(waves.has_value(), fmt::format("{:.{}f}", waves.value_or(0), waves < 100 ? 2 : 0)),
+          as_fraction(figures.value("tail"), 100)};
 }
 
-Section kernels_section(const analysis::KernelReport& report) {
-  Section section{"kernels",
-                  "Kernels",
-                  {{"total_ns", "time", Unit::duration, 6},
-                   {"calls", "calls", Unit::count},
-                   {"measured", report.asked_for_counters ? "measured" : "", Unit::count},
-                   {"timed"},
-                   {"device"},
-                   {"bound"},
-                   {"not_measured"},
-                   {"metrics"},
-                   {"name", "name", Unit::kernel_name}}};
+void add_notes(const KernelReport& report, Section& section) {
   u64 calls = 0, measured = 0;
   std::map<std::string, u64> reasons;
   for (const KernelMetrics& kernel : report.kernels) {
-    section.rows.push_back({known_if(kernel.timed > 0, kernel.total_ns), kernel.calls, kernel.measured,
-                            kernel.timed, kernel.device, "unknown", or_null(kernel.not_measured),
-                            nested_metrics(kernel), analysis::demangle(kernel.name)});
     calls += kernel.calls;
     measured += kernel.measured;
     if (kernel.not_measured) ++reasons[*kernel.not_measured];
   }
   if (report.kernels.empty()) {
     section.notes.emplace_back("No kernel is in this selection.");
-  } else if (!report.asked_for_counters) {
-    section.notes.emplace_back("There are no counters. `warpsight record --metrics LIST` reads them.");
   } else if (report.passes) {
     section.notes.push_back(
-        fmt::format("The counters are of {} of {}, each replayed in {}. Times leave replayed launches out.",
-                    format_count(measured), counted(calls, "launch", "launches"),
-                    counted(*report.passes, "pass", "passes")));
+        fmt::format("The counters are of {} of {}, each replayed in {}. {}", format_count(measured),
+                    counted(calls, "launch", "launches"), counted(*report.passes, "pass", "passes"),
+                    report.is_joined ? "Counts and times are of another run, joined by kernel and shape."
+                                     : "Times leave replayed launches out."));
+  } else if (!report.asked_for_counters &&
+             std::none_of(report.kernels.begin(), report.kernels.end(), has_counters)) {
+    section.notes.emplace_back(
+        "There are no counters. `warpsight record --metrics roofline` reads what bounds each kernel.");
   }
   for (const auto& [reason, kernels] : reasons)
     section.notes.push_back(
         fmt::format("Not measured, {}: {}.", counted(kernels, "kernel", "kernels"), reason));
+}
+
+Section kernels_section(const KernelReport& report) {
+  Section section{
+      "kernels", "Kernels",
+      std::vector<Column>{{"share", "share", Unit::fraction, 8},
+                          {"total_ns", "time", Unit::duration, 8},
+                          {"calls", "calls", Unit::count},
+                          {"measured", report.asked_for_counters ? "measured" : "", Unit::count, 4},
+                          {"timed"},
+                          {"device"},
+                          {"bound", "bound"}} +
+          kOccupancyColumns +
+          std::vector<Column>{{"", "main shape", Unit::text, 2},
+                              {"occupancy_limit"},
+                              {"not_measured"},
+                              {"metrics"},
+                              {"name", "name", Unit::kernel_name}}};
+  double total = 0;
+  for (const KernelMetrics& kernel : report.kernels) total += kernel.time_in_all();
+  for (const KernelMetrics& kernel : report.kernels) {
+    const ShapeMetrics& main = kernel.shapes.front();
+    section.rows.push_back(Values{known_if(kernel.time_each() && total > 0, kernel.time_in_all() / total),
+                                  known_if(kernel.timed > 0, kernel.total_ns), kernel.calls, kernel.measured,
+                                  kernel.timed, kernel.device, word_for(kernel.bound)} +
+                           occupancy_values(kernel, main) +
+                           Values{spell_shape(main.shape), occupancy_limit(main),
+                                  or_null(kernel.not_measured), nested_metrics(kernel),
+                                  analysis::demangle(kernel.name)});
+  }
+  add_notes(report, section);
   return section;
 }
 
-// CSV cannot nest.
-Section flat_metrics_section(const analysis::KernelReport& report) {
-  Section section{.key = "metrics", .columns = kFigureColumns};
-  section.columns.insert(section.columns.end(), {{"metric"}, {"name"}, {"device"}});
-  section.is_whole = true;
+Section shapes_section(const KernelReport& report) {
+  const bool is_shown = report.kernels.size() <= kMostKernelsWithShapes &&
+                        std::any_of(report.kernels.begin(), report.kernels.end(),
+                                    [](const KernelMetrics& kernel) { return kernel.shapes.size() > 1; });
+  Section section{"shapes", is_shown ? "Launch shapes" : "",
+                  std::vector<Column>{{"total_ns", "time", Unit::duration, 8},
+                                      {"calls", "calls", Unit::count},
+                                      {"", "blocks of threads"},
+                                      {"registers", "registers", Unit::count, 4},
+                                      {"shared_bytes", "shared", Unit::bytes, 4},
+                                      {"bound", "bound"}} +
+                      kOccupancyColumns +
+                      std::vector<Column>{{"grid_x"},
+                                          {"grid_y"},
+                                          {"grid_z"},
+                                          {"block_x"},
+                                          {"block_y"},
+                                          {"block_z"},
+                                          {"blocks_per_multiprocessor"},
+                                          {"occupancy_limit"},
+                                          {"timed"},
+                                          {"measured"},
+                                          {"device"},
+                                          {"metrics"},
+                                          {"name", "name", Unit::kernel_name}}};
   for (const KernelMetrics& kernel : report.kernels) {
     const std::string name = analysis::demangle(kernel.name);
-    for (const MetricValues& metric : kernel.metrics) {
-      Values& row = section.rows.emplace_back(figures_of(metric));
-      row.insert(row.end(), {metric.name, name, kernel.device});
+    for (const ShapeMetrics& one : kernel.shapes) {
+      Values row = Values{known_if(one.timed > 0, one.total_ns),
+                          one.calls,
+                          spell_shape(one.shape),
+                          present(one.registers),
+                          present(one.shape.shared_bytes),
+                          word_for(one.bound)} +
+                   occupancy_values(one, one);
+      for (const auto& sides : {one.shape.grid, one.shape.block})
+        std::transform(sides.begin(), sides.end(), std::back_inserter(row), present);
+      section.rows.push_back(row + Values{one.occupancy ? Value(one.occupancy->blocks) : nullptr,
+                                          occupancy_limit(one), one.timed, one.measured, kernel.device,
+                                          nested_metrics(one), name});
     }
   }
   return section;
 }
 
+Section roofline_section(const KernelReport& report) {
+  struct Shown {
+    const char *metric, *heading;
+    int need;
+  };
+  std::vector<Shown> shown{{"dram_throughput", "DRAM", 9},
+                           {"dram_of_peak", "of peak", 8},
+                           {"dram_of_measured_peak", "of measured", 6},
+                           {"flop_throughput", "arithmetic", 9},
+                           {"flop_of_peak", "of peak", 8},
+                           {"flop_of_measured_peak", "of measured", 6},
+                           {"arithmetic_intensity", "intensity", 5},
+                           {"least_time", "least", 4}};
+  std::erase_if(shown, [&](const Shown& one) { return !any_has(report, one.metric); });
+  Section section{"", "Roofline, for each launch"};
+  for (const Shown& one : shown) section.columns.push_back({"", one.heading, Unit::id, one.need});
+  section.columns.insert(section.columns.end(),
+                         {{"", "time", Unit::duration, 4}, {"", "name", Unit::kernel_name}});
+  for (const KernelMetrics& kernel : report.kernels) {
+    if (shown.empty() || !has_counters(kernel)) continue;
+    Values& row = section.rows.emplace_back();
+    for (const Shown& one : shown) row.push_back(spell_average(kernel.find(one.metric)));
+    const auto each = static_cast<u64>(kernel.time_each().value_or(0));
+    row.insert(row.end(), {kernel.timed > 0 ? Value(each) : known_if(each > 0, Estimate{each}),
+                           analysis::demangle(kernel.name)});
+  }
+  const auto is_estimated = [](const KernelMetrics& kernel) {
+    return std::any_of(kernel.metrics.begin(), kernel.metrics.end(),
+                       [](const MetricValues& one) { return one.is_estimate; });
+  };
+  if (std::any_of(report.kernels.begin(), report.kernels.end(), is_estimated))
+    section.notes.emplace_back(
+        "~ marks what rests on the pipes' loads instead of counts, or on a time under replay.");
+  return section;
+}
+
+Section ceilings_section(const KernelReport& report, bool is_shown) {
+  Section section{"ceilings", "", {{"device"}, {"name"}, {"theoretical"}, {"measured"}}};
+  section.is_whole = true;
+  for (const analysis::Gpu& gpu : report.gpus) {
+    std::vector<std::string> parts;
+    for (const analysis::RoofName& name : analysis::kRoofs) {
+      const auto& [theoretical, measured] = gpu.ceilings[name.roof];
+      if (!theoretical && !measured) continue;
+      section.rows.push_back({gpu.id, std::string(name.key), or_null(theoretical), or_null(measured)});
+      const std::string unit = name.is_memory() ? "bytes/s" : "flop/s";
+      parts.push_back(fmt::format("{}{}{}", name.label,
+                                  theoretical ? " " + with_unit(*theoretical, unit) : "",
+                                  measured ? " (measured " + with_unit(*measured, unit) + ")" : ""));
+    }
+    if (is_shown && !parts.empty())
+      section.notes.push_back(
+          fmt::format("Peaks of {} ({}): {}.", gpu.device.name, gpu.id, fmt::join(parts, ", ")));
+  }
+  return section;
+}
+
+// CSV cannot nest.
+Section flat_metrics_section(const KernelReport& report) {
+  Section section{.key = "metrics",
+                  .columns = metric_columns() + std::vector<Column>{{"metric"}, {"name"}, {"device"}}};
+  section.is_whole = true;
+  for (const KernelMetrics& kernel : report.kernels) {
+    const std::string name = analysis::demangle(kernel.name);
+    for (const MetricValues& metric : kernel.metrics)
+      section.rows.push_back(metric_values(metric) + Values{metric.name, name, kernel.device});
+  }
+  return section;
+}
+
 Section spelled_out(const KernelMetrics& kernel, bool names_device) {
-  Section section{
-      "",
-      fmt::format("{}{}: {} of {}", fit(printable(compact_name(analysis::demangle(kernel.name))), 80),
-                  names_device ? fmt::format(" on GPU {}", kernel.device) : "", format_count(kernel.measured),
-                  counted(kernel.calls, "invocation", "invocations")),
-      {{"", "min", Unit::id, 5}, {"", "max", Unit::id, 5}, {"", "average", Unit::id}, {"", "metric"}}};
+  Section section{"",
+                  fmt::format("{}{}: {}{}", fit(printable(compact_name(analysis::demangle(kernel.name))), 80),
+                              names_device ? fmt::format(" on GPU {}", kernel.device) : "",
+                              kernel.measured > 0 ? format_count(kernel.measured) + " of " : "",
+                              counted(kernel.calls, "invocation", "invocations")),
+                  {{"", "min", Unit::id, 5},
+                   {"", "max", Unit::id, 5},
+                   {"", "average", Unit::id},
+                   {"", "method", Unit::text, 6},
+                   {"", "metric"}}};
   section.is_whole = true;
   for (const MetricValues& metric : kernel.metrics) {
-    const auto shown = [&](double value) {
-      return metric.launches == 0 ? "undefined" : with_unit(value, metric.unit);
+    const auto shown = [&](std::optional<double> value) {
+      return value ? Value(with_unit(*value, metric.unit)) : NotApplicable();
     };
-    section.rows.push_back({shown(metric.min), shown(metric.max), shown(metric.average), metric.name});
+    section.rows.push_back({shown(metric.min), shown(metric.max), spell_average(&metric, true),
+                            word_for(metric.method), metric.name});
   }
   return section;
 }
 
 }  // namespace
 
-Document kernels_document(const analysis::KernelReport& report, const std::string& subject,
-                          std::optional<u64> top) {
-  Document document{subject, report.quality, {kernels_section(report), flat_metrics_section(report)}};
-  const bool several_devices = std::any_of(
-      report.kernels.begin(), report.kernels.end(),
-      [&](const KernelMetrics& kernel) { return kernel.device != report.kernels.front().device; });
+Document kernels_document(const KernelReport& report, const std::string& subject, std::optional<u64> top) {
+  Section roofline = roofline_section(report);
+  Section ceilings = ceilings_section(report, !roofline.rows.empty());
+  Document document{subject,
+                    report.quality,
+                    {kernels_section(report), shapes_section(report), std::move(roofline),
+                     std::move(ceilings), flat_metrics_section(report)}};
+  document.estimates = "an estimate";
+  const u64 most = top.value_or(kKernelsSpelledOut);
   u64 measured = 0;
   for (const KernelMetrics& kernel : report.kernels) {
-    if (kernel.measured > 0 && measured++ < top.value_or(kKernelsSpelledOut))
-      document.sections.push_back(spelled_out(kernel, several_devices));
+    if (has_counters(kernel) && measured++ < most)
+      document.sections.push_back(spelled_out(kernel, report.gpus.size() > 1));
   }
-  if (measured > top.value_or(kKernelsSpelledOut)) {
+  if (measured > most) {
     document.sections.push_back(
         {.notes = {fmt::format("`warpsight kernels {} --top {}` shows the counters of every kernel.", subject,
                                report.kernels.size())}});

@@ -119,7 +119,7 @@ TEST(Selection, SaysHowItCompletedAName) {
 TEST(Selection, ExpandsPatternsAndGroupsToWhatTheChipHas) {
   EXPECT_THAT(names_in("*cycles*"), ElementsAre("active_cycles", "sm__cycles_active.sum"));
   EXPECT_THAT(names_in("sm__*.a?g"), ElementsAre("sm__cycles_active.avg"));
-  EXPECT_THAT(names_in("roofline"), ElementsAre("dram_read_bytes", "dram_write_bytes"));
+  EXPECT_THAT(names_in("roofline"), ElementsAre("dram_read_bytes", "dram_write_bytes", "dram_load"));
   EXPECT_THAT(selected("roofline").problems, IsEmpty());
 }
 

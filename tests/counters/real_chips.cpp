@@ -44,13 +44,18 @@ Names expected_missing(const std::string& chip) {
   Names names;
   // These share the host's memory.
   if (chip.ends_with('B')) {
-    names.insert({"dram_read_bytes", "dram_read_throughput", "dram_read_transactions", "dram_utilization",
-                  "dram_write_bytes", "dram_write_throughput", "dram_write_transactions"});
+    names.insert({"dram_load", "dram_read_bytes", "dram_read_throughput", "dram_read_transactions",
+                  "dram_utilization", "dram_write_bytes", "dram_write_throughput",
+                  "dram_write_transactions"});
   }
   if (!chip.starts_with("TU") && !chip.starts_with("GA")) {
     names.insert({"l2_global_atomic_store_bytes", "l2_global_load_bytes", "l2_local_global_store_bytes",
                   "l2_local_load_bytes", "l2_surface_load_bytes", "l2_surface_store_bytes"});
   }
+  if (chip.starts_with("TU") || chip.starts_with("GA")) names.insert("flop_count_tensor_fp8");
+  if (chip.starts_with("TU"))
+    names.insert({"flop_count_tensor_bf16", "flop_count_tensor_fp64", "flop_count_tensor_tf32"});
+  if (chip.starts_with("TU11")) names.insert({"flop_count_tensor_fp16", "op_count_tensor_int8"});
   if (chip.starts_with("GB")) names.insert("stall_constant_memory_dependency");
   return names;
 }

@@ -45,7 +45,7 @@ def measure(case, command, metrics, *options):
 
 
 def averages(kernel):
-    return {name: values["avg"] for name, values in kernel["metrics"].items()}
+    return {name: values["avg"] for name, values in kernel["metrics"].items() if values["method"] == "replay"}
 
 
 def is_near(value, expected, share):

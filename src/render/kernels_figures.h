@@ -1,0 +1,24 @@
+#pragma once
+
+#include "analysis/kernel_metrics.h"
+#include "render/document.h"
+
+// A kernel's metrics as values and as text.
+namespace warpsight::render {
+
+std::string with_unit(double value, const std::string& unit);
+// With ~ before an estimate, and the uncertainty after it if asked for. Null for no metric.
+Value spell_average(const analysis::MetricValues* metric, bool with_uncertainty = false);
+
+std::vector<Column> metric_columns();
+Values metric_values(const analysis::MetricValues& metric);
+Nested nested_metrics(const analysis::LaunchFigures& figures);
+
+std::string word_for(analysis::Method method);
+std::string word_for(analysis::Bound bound);
+// Null if it is not known.
+Value occupancy_limit(const analysis::ShapeMetrics& shape);
+// "64x2 of 256", as blocks of threads.
+Value spell_shape(const analysis::LaunchShape& shape);
+
+}  // namespace warpsight::render
