@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from measure import Failure, Measurement, output_of
+from measure import COUNTERS, Failure, Measurement, output_of
 
 TOLERANCE_PERCENT = 20
 JUDGED_COLUMNS = ["Case", "First finding", "Line", "Predicted ms", "Measured ms", "Error", "Fixed or healthy"]
@@ -63,10 +63,13 @@ class Verdict:
         ]
 
 
-def findings_in(recording: Path, warpsight: str, seconds: int) -> list[dict[str, Any]]:
-    printed = output_of([warpsight, "diagnose", "--format", "json", str(recording)], seconds)
+def findings_in(recording: Path, rule: str | None, warpsight: str, seconds: int) -> list[dict[str, Any]]:
+    """With the case's counter run, if it has one. An estimate counts only for the planted rule."""
+    inputs = [str(path) for path in (recording, recording.parent / COUNTERS) if path.exists()]
+    printed = output_of([warpsight, "diagnose", "--format", "json", *inputs], seconds)
     try:
-        return list(json.loads(printed)["findings"])
+        diagnosis = json.loads(printed)
+        return [*diagnosis["findings"], *(one for one in diagnosis["estimates"] if one["rule"] == rule)]
     except (ValueError, KeyError, TypeError) as error:
         raise Failure(f"the diagnosis of {recording} has no list of findings: {error!r}") from error
 
@@ -83,7 +86,7 @@ def judge(case: Measurement, folder: Path, warpsight: str, seconds: int) -> Verd
     verdict = Verdict(case)
     for form in case.recorded_ms:
         try:
-            findings = findings_in(folder / form, warpsight, seconds)
+            findings = findings_in(folder / form, case.rule, warpsight, seconds)
         except Failure as failure:
             verdict.problems.append(str(failure))
             continue

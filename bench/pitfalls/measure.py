@@ -8,8 +8,9 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from cases import Case
+from cases import COUNTER_RULES, Case
 
+COUNTERS = "counters"
 TIMING = re.compile(r"^(\w+): ([\d.]+) ms, checksum (\S+)$", re.MULTILINE)
 MARK = re.compile(r"(//|#) slow: ")
 
@@ -80,15 +81,23 @@ class Bench:
         folder.mkdir(parents=True, exist_ok=True)
         options = ["--host-samples"] if self.samples_host and case.rule == "host-bound" else []
         for form in forms:
-            shutil.rmtree(folder / form, ignore_errors=True)
-            record = [self.warpsight, "record", "--quiet", *options, "-o", str(folder / form), "--"]
-            try:
-                result.recorded_ms.update(self.run(case, [form], record, result))
-            except Failure as failure:
-                result.problems.append(str(failure))
+            self.record(case, [form], options, folder / form, result)
+        if case.rule in COUNTER_RULES:
+            # The forms differ in their kernels or shapes, so one run serves both.
+            self.record(case, forms, ["--metrics", "diagnose"], folder / COUNTERS, result)
         if len(result.checksums) > 1:
             result.problems.append(f"the checksums differ: {', '.join(result.checksums)}")
         return result
+
+    def record(self, case: Case, forms: list[str], options: list[str], into: Path, result: Measurement) -> None:
+        shutil.rmtree(into, ignore_errors=True)
+        launcher = [self.warpsight, "record", "--quiet", *options, "-o", str(into), "--"]
+        try:
+            times = self.run(case, forms, launcher, result)
+        except Failure as failure:
+            result.problems.append(str(failure))
+        else:
+            result.recorded_ms.update(times if into.name != COUNTERS else [])
 
     def timing_processes(self, case: Case, forms: list[str]) -> list[list[str]]:
         """The forms that each unprofiled process runs. A healthy program has no saving to measure."""

@@ -3,6 +3,7 @@
 #include "analysis/unusable_rows.h"
 #include "diagnosis/confidence.h"
 #include "diagnosis/dependencies.h"
+#include "diagnosis/kernel_evidence.h"
 #include "diagnosis/ranking.h"
 #include "diagnosis/reading.h"
 
@@ -23,7 +24,8 @@ std::vector<KernelTime> sum_kernels(const Program& program) {
   return kernels;
 }
 
-ProcessDiagnosis diagnose_process(Program program, const analysis::ProcessMemory* memory) {
+ProcessDiagnosis diagnose_process(Program program, const analysis::ProcessMemory* memory,
+                                  const analysis::KernelReport* kernels) {
   ProcessDiagnosis result{program.source, program.zero, program.wall, program.wall, !program.ops.empty()};
   result.missing = program.missing;
   find_dependencies(program);
@@ -40,8 +42,9 @@ ProcessDiagnosis diagnose_process(Program program, const analysis::ProcessMemory
   const std::vector<GapGroup> gaps = find_gaps(program, result.steps);
   model::run_in_parallel(2, [&](size_t task) {
     if (task == 0) {
-      Ranking ranking = rank_findings({program, costs, result.steps, gaps, memory}, baseline);
+      Ranking ranking = rank_findings({program, costs, result.steps, gaps, memory, kernels}, baseline);
       result.findings = std::move(ranking.findings);
+      result.estimates = std::move(ranking.estimates);
       result.combined_saving = ranking.combined_saving;
     } else {
       result.accounts = account_for_time(program, result.steps);
@@ -73,15 +76,19 @@ Result<Diagnosis> diagnose(const model::Job& job, const analysis::Filter& filter
   }
 
   Diagnosis diagnosis{job.quality, job.origin};
+  KernelEvidence evidence(job, filter);
   u64 invalid_timestamps = 0, lost_rows = 0;
   // In turn, since one process's graph may take most of the memory.
   for (size_t i = 0; i < sources->size(); ++i) {
     const model::Source& source = *(*sources)[i];
     diagnosis.processes.push_back(diagnose_process(read_program(source, filter, job.origin, progress),
-                                                   has_paging(&source) ? &memory.processes[i] : nullptr));
+                                                   has_paging(&source) ? &memory.processes[i] : nullptr,
+                                                   evidence.of(source)));
+    for (Finding& finding : diagnosis.processes.back().findings) evidence.find_line(finding);
     invalid_timestamps += diagnosis.processes.back().missing.invalid_timestamps;
     lost_rows += diagnosis.processes.back().missing.lost_rows;
   }
+  diagnosis.could_read_counters = evidence.could_be_completed();
   analysis::report_unusable_rows(invalid_timestamps, lost_rows, diagnosis.quality);
   const auto main =
       std::max_element(diagnosis.processes.begin(), diagnosis.processes.end(),

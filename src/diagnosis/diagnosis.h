@@ -26,7 +26,8 @@ struct ProcessDiagnosis {
   Accounts accounts;
   Steps steps;
   std::vector<PathPart> critical_path;
-  std::vector<Finding> findings;  // largest saving first, with those that are hidden by default
+  std::vector<Finding> findings;   // largest saving first, with those that are hidden by default
+  std::vector<Finding> estimates;  // what the names of kernels suggest; in no combined saving
   Time combined_saving = 0;
   std::vector<KernelTime> kernels;  // longest first
   Confidence confidence = Confidence::high;
@@ -40,6 +41,8 @@ struct ProcessDiagnosis {
 struct Diagnosis {
   model::Quality quality;
   u64 origin = 0;
+  // The rules about the inside of kernels had no counters, and nothing shows that they are denied.
+  bool could_read_counters = false;
   std::vector<ProcessDiagnosis> processes;  // the one that used the GPU for longest comes first
 };
 

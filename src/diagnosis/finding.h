@@ -13,10 +13,13 @@ struct Finding {
   Time first = 0, last = 0;  // the start of the first and the end of the last
 
   Time saving = 0;  // of the unprofiled program, from this fix alone
+  // Set where replay has spoilt the timeline: the saving is then a plain sum, out of this time of all
+  // kernels, and `first` and `last` mean nothing.
+  std::optional<Time> of_kernel_time;
   // A more specific finding, whose fix wins most of the same time.
   std::optional<std::string_view> covered_by;
 
-  bool is_notable(Time wall) const { return 50 * saving >= wall; }
+  bool is_notable(Time wall) const { return 50 * saving >= of_kernel_time.value_or(wall); }
 };
 
 }  // namespace warpsight::diagnosis

@@ -23,7 +23,7 @@ class Judge {
     const size_t tried = std::min(suspects.size(), kMostSuspectsOfRule);
     bool any_notable = false;
     for (size_t i = 0; i < tried; ++i) {
-      suspects[i].finding.saving = saving_of({&suspects[i].fix});
+      if (!suspects[i].finding.of_kernel_time) suspects[i].finding.saving = saving_of({&suspects[i].fix});
       any_notable |= is_notable(suspects[i].finding);
     }
     // Small losses at many places, or waits that each hide behind the others.
@@ -58,6 +58,27 @@ class Judge {
   Time unprofiled_;
 };
 
+// Without a replay, a finding is covered by an earlier one that wins most of the same kernel's time.
+std::optional<std::string_view> find_cover(const Finding& finding, const std::vector<Finding>& earlier) {
+  for (const Finding& other : earlier) {
+    if (other.of_kernel_time && other.kernel == finding.kernel && 4 * other.saving >= 3 * finding.saving)
+      return other.rule;
+  }
+  return std::nullopt;
+}
+
+std::vector<Finding> find_estimates(const Judge& judge, const std::vector<Finding>& findings) {
+  std::vector<Finding> estimates;
+  for (const Rule& rule : kEstimates) {
+    const auto is_counted = [&](const Finding& finding) { return finding.rule == rule.name; };
+    if (std::any_of(findings.begin(), findings.end(), is_counted)) continue;
+    for (Suspect& suspect : judge.try_rule(rule)) {
+      if (judge.is_notable(suspect.finding)) estimates.push_back(std::move(suspect.finding));
+    }
+  }
+  return estimates;
+}
+
 }  // namespace
 
 Ranking rank_findings(const Case& run, Time unprofiled) {
@@ -70,7 +91,9 @@ Ranking rank_findings(const Case& run, Time unprofiled) {
   const Finding* largest = nullptr;
   for (Suspects& suspects : by_rule) {
     for (auto& [finding, fix, at_stake] : suspects) {
-      if (judge.is_notable(finding)) {
+      if (finding.of_kernel_time) {
+        finding.covered_by = find_cover(finding, ranking.findings);
+      } else if (judge.is_notable(finding)) {
         applied.push_back(&fix);
         const Time together = largest == nullptr ? finding.saving : judge.saving_of(applied);
         if (largest != nullptr && 4 * (together - ranking.combined_saving) < finding.saving) {
@@ -84,8 +107,10 @@ Ranking rank_findings(const Case& run, Time unprofiled) {
       ranking.findings.push_back(finding);
     }
   }
-  std::stable_sort(ranking.findings.begin(), ranking.findings.end(),
-                   [](const Finding& a, const Finding& b) { return a.saving > b.saving; });
+  ranking.estimates = find_estimates(judge, ranking.findings);
+  for (std::vector<Finding>* list : {&ranking.findings, &ranking.estimates})
+    std::stable_sort(list->begin(), list->end(),
+                     [](const Finding& a, const Finding& b) { return a.saving > b.saving; });
   return ranking;
 }
 

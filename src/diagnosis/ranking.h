@@ -6,7 +6,8 @@ namespace warpsight::diagnosis {
 
 struct Ranking {
   std::vector<Finding> findings;  // largest saving first
-  Time combined_saving = 0;       // of those that are shown
+  std::vector<Finding> estimates;
+  Time combined_saving = 0;  // of those that are shown
 };
 
 // Runs every rule and replays each fix. `unprofiled` is the replay with none.

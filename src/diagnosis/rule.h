@@ -8,6 +8,10 @@
 #include "diagnosis/gaps.h"
 #include "diagnosis/replay.h"
 
+namespace warpsight::analysis {
+struct KernelReport;
+}
+
 // What rules are given, what they return, and the helpers that they share.
 namespace warpsight::diagnosis {
 
@@ -16,7 +20,8 @@ struct Case {
   const Costs& costs;
   const Steps& steps;
   const std::vector<GapGroup>& gaps;
-  const analysis::ProcessMemory* memory;  // null without unified-memory records
+  const analysis::ProcessMemory* memory;            // null without unified-memory records
+  const analysis::KernelReport* kernels = nullptr;  // null without counters
 };
 
 // A finding whose saving has yet to be replayed.

@@ -17,7 +17,16 @@ Suspects find_default_stream(const Case& run);
 Suspects find_no_overlap(const Case& run);
 Suspects find_launch_bound(const Case& run);
 Suspects find_small_grid(const Case& run);
+Suspects find_tensor_cores_unused(const Case& run);
+Suspects find_register_spill(const Case& run);
+Suspects find_uncoalesced(const Case& run);
+Suspects find_bank_conflicts(const Case& run);
+Suspects find_divergence(const Case& run);
+Suspects find_low_occupancy(const Case& run);
 Suspects find_host_bound(const Case& run);
+
+Suspects estimate_tensor_cores_unused(const Case& run);
+Suspects estimate_unfused_chain(const Case& run);
 
 struct Rule {
   std::string_view name;
@@ -38,7 +47,19 @@ inline constexpr auto kRules = std::to_array<Rule>({
     {"no-overlap", find_no_overlap},
     {"launch-bound", find_launch_bound},
     {"small-grid", find_small_grid},
+    {"tensor-cores-unused", find_tensor_cores_unused},
+    {"register-spill", find_register_spill},
+    {"uncoalesced", find_uncoalesced},
+    {"bank-conflicts", find_bank_conflicts},
+    {"divergence", find_divergence},
+    {"low-occupancy", find_low_occupancy},
     {"host-bound", find_host_bound},
+});
+
+// These go by the names of kernels, so what they say is kept apart from the findings.
+inline constexpr auto kEstimates = std::to_array<Rule>({
+    {"tensor-cores-unused", estimate_tensor_cores_unused},
+    {"unfused-chain", estimate_unfused_chain},
 });
 
 }  // namespace warpsight::diagnosis

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
+
 #include "analysis/names.h"
 #include "render/diagnosis_sections.h"
 #include "render/short_names.h"
@@ -36,21 +38,28 @@ std::string title_of(const Finding& finding) {
 
 // Of a finding that lies in the steady state.
 std::optional<u64> saving_per_step(const ProcessDiagnosis& process, const Finding& finding) {
-  if (process.steps.count < 2 || finding.last < process.steps.start || finding.occurrences < 2)
+  if (finding.of_kernel_time || process.steps.count < 2 || finding.last < process.steps.start ||
+      finding.occurrences < 2)
     return std::nullopt;
   return ns(finding.saving) /
          (process.steps.count + (finding.first < process.steps.start ? process.steps.warm_up : 0));
 }
 
 std::string describe_saving(const ProcessDiagnosis& process, const Finding& finding) {
+  if (finding.of_kernel_time) {
+    return fmt::format(
+        "~{} ({} of all kernels' time)", format_duration(ns(finding.saving)),
+        format_fraction(static_cast<double>(finding.saving) / static_cast<double>(*finding.of_kernel_time)));
+  }
   const auto per_step = saving_per_step(process, finding);
   return fmt::format("~{} ({} of the run{})", format_duration(ns(finding.saving)),
                      format_fraction(share_of_wall(finding.saving, process)),
                      per_step ? ", " + format_duration(*per_step) + " a step" : "");
 }
 
-Section findings_section(const ProcessDiagnosis& process, const Findings& findings, u64 origin) {
-  Section section{"findings",
+Section findings_section(std::string_view key, const ProcessDiagnosis& process, const Findings& findings,
+                         u64 origin) {
+  Section section{key,
                   "",
                   {{"rule"},
                    {"title"},
@@ -70,15 +79,15 @@ Section findings_section(const ProcessDiagnosis& process, const Findings& findin
                             or_null(saving_per_step(process, *finding)), or_null(finding->call_site),
                             finding->kernel ? Value(analysis::demangle(*finding->kernel)) : nullptr,
                             finding->evidence, finding->fix, finding->assumes, finding->occurrences,
-                            process.zero - origin + ns(finding->first),
-                            process.zero - origin + ns(finding->last),
+                            known_if(!finding->of_kernel_time, process.zero - origin + ns(finding->first)),
+                            known_if(!finding->of_kernel_time, process.zero - origin + ns(finding->last)),
                             finding->covered_by ? Value(std::string(*finding->covered_by)) : nullptr});
   }
   return section;
 }
 
-Section spelled_out(const ProcessDiagnosis& process, const Finding& finding, size_t number) {
-  Section section{.title = fmt::format("{}. {} [{}]", number, title_of(finding), finding.rule)};
+Section spelled_out(const ProcessDiagnosis& process, const Finding& finding, const std::string& label) {
+  Section section{.title = fmt::format("{} {} [{}]", label, title_of(finding), finding.rule)};
   section.notes.push_back("Saves:   " + describe_saving(process, finding));
   if (finding.covered_by)
     section.notes.push_back(
@@ -96,6 +105,7 @@ std::string say_healthy(const ProcessDiagnosis& process) {
   if (!process.has_work) return "No GPU work was recorded, so there is nothing to diagnose.";
   if (process.confidence == diagnosis::Confidence::low)
     return "No finding, but too much is missing to call the run healthy.";
+  if (!process.estimates.empty()) return "No finding, but the names of the kernels suggest a saving.";
   return "No finding: no fix that warpsight knows would save 2% of the run.";
 }
 
@@ -120,10 +130,42 @@ Section healthy_section(const ProcessDiagnosis& process, const std::string& subj
     section.rows.push_back({ns(kernel.time), kernel.launches, analysis::demangle(kernel.name)});
   }
   if (!section.rows.empty()) {
+    section.notes.push_back(fmt::format("{} `warpsight stats {} --by line` shows where they are launched.",
+                                        say_what_is_left(process), subject));
+  }
+  return section;
+}
+
+// As a shell takes it.
+std::string command_line_of(const model::Process& process) {
+  const auto recorded = process.text(schema::property::kCommand);
+  if (!recorded || process.text(schema::property::kImportedFrom)) return "PROGRAM";
+  std::vector<std::string> words;
+  for (size_t begin = 0; begin < recorded->size();) {
+    const std::string word = recorded->c_str() + begin;
+    begin += word.size() + 1;
+    const auto is_plain = [](unsigned char c) {
+      return std::isalnum(c) != 0 || std::strchr("_-+=.,:/@%", c) != nullptr;
+    };
+    std::string quoted = "'";
+    for (const char c : word) quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
+    words.push_back(!word.empty() && std::all_of(word.begin(), word.end(), is_plain) ? word : quoted + "'");
+  }
+  return fmt::format("{}", fmt::join(words, " "));
+}
+
+Section counters_section(const Diagnosis& diagnosis, const std::string& subject) {
+  const ProcessDiagnosis& process = diagnosis.processes.front();
+  const bool is_offered = diagnosis.could_read_counters && !process.kernels.empty();
+  const std::string command =
+      "warpsight record --metrics diagnose -- " + command_line_of(process.source->process);
+  Section section{"counters", "", {{"counters_command"}}, {{known_if(is_offered, command)}}, Shape::bare};
+  if (is_offered) {
     section.notes.push_back(fmt::format(
-        "{1} `warpsight record --metrics roofline,multiprocessor --kernel NAME` reads their counters, and "
-        "`warpsight stats {0} --by line` shows where they are launched.",
-        subject, say_what_is_left(process)));
+        "Uncoalesced accesses, bank conflicts, divergence, low occupancy, spills and idle tensor cores show "
+        "only in "
+        "counters. Read them with `{}`, then give `warpsight diagnose` that recording together with {}.",
+        command, subject));
   }
   return section;
 }
@@ -131,7 +173,8 @@ Section healthy_section(const ProcessDiagnosis& process, const std::string& subj
 Section closing_section(const ProcessDiagnosis& process, size_t listed, size_t spelled) {
   Section section;
   if (spelled < listed) section.notes.push_back(fmt::format("and {} more (--top N)", listed - spelled));
-  if (findings_to_show(process, false).size() > 1) {
+  if (findings_to_show(process, false).size() > 1 &&
+      !process.source->process.number(schema::property::kCounterPasses)) {
     section.notes.push_back(fmt::format("Together the fixes save ~{} ({}); savings do not add up.",
                                         format_duration(ns(process.combined_saving)),
                                         format_fraction(share_of_wall(process.combined_saving, process))));
@@ -139,10 +182,19 @@ Section closing_section(const ProcessDiagnosis& process, size_t listed, size_t s
   if (const size_t hidden = process.findings.size() - listed; hidden > 0)
     section.notes.push_back(fmt::format(
         "--all shows {}.", counted(hidden, "small or overlapping finding", "small or overlapping findings")));
+  if (std::any_of(process.findings.begin(), process.findings.end(),
+                  [](const Finding& one) { return one.of_kernel_time; })) {
+    section.notes.emplace_back(
+        "A saving out of all kernels' time is a plain sum over the whole run. Give a run without "
+        "--metrics too, to see how much of it the program would gain.");
+  }
   if (!process.has_work) return section;
   section.notes.push_back(
-      fmt::format("Without the profiler the run would take ~{}, and savings count from that. Confidence: {}.",
-                  format_duration(ns(process.unprofiled)), confidence_of(process)));
+      process.source->process.number(schema::property::kCounterPasses)
+          ? fmt::format("Confidence: {}.", confidence_of(process))
+          : fmt::format(
+                "Without the profiler the run would take ~{}, and savings count from that. Confidence: {}.",
+                format_duration(ns(process.unprofiled)), confidence_of(process)));
   for (const std::string& doubt : process.doubts) section.notes.push_back("  " + doubt);
   return section;
 }
@@ -194,11 +246,19 @@ Document diagnosis_document(const Diagnosis& diagnosis, const std::string& subje
   for (const std::string& doubt : process.doubts) doubts.rows.push_back({doubt});
   sections.push_back(doubts);
   sections.push_back(processes_section(diagnosis));
-  sections.push_back(findings_section(process, findings, diagnosis.origin));
+  sections.push_back(findings_section("findings", process, findings, diagnosis.origin));
   if (findings_to_show(process, false).empty()) sections.push_back(healthy_section(process, subject));
   const size_t spelled =
       std::min<u64>(findings.size(), top.value_or(all ? findings.size() : kFindingsSpelledOut));
-  for (size_t i = 0; i < spelled; ++i) sections.push_back(spelled_out(process, *findings[i], i + 1));
+  for (size_t i = 0; i < spelled; ++i)
+    sections.push_back(spelled_out(process, *findings[i], fmt::format("{}.", i + 1)));
+  Findings estimates;
+  for (const Finding& estimate : process.estimates) {
+    estimates.push_back(&estimate);
+    sections.push_back(spelled_out(process, estimate, "Estimate from kernels' names:"));
+  }
+  sections.push_back(findings_section("estimates", process, estimates, diagnosis.origin));
+  sections.push_back(counters_section(diagnosis, subject));
   sections.push_back(closing_section(process, findings.size(), spelled));
 
   sections.push_back(accounts_section(process));
@@ -216,9 +276,9 @@ Document diagnosis_document(const Diagnosis& diagnosis, const std::string& subje
 Section top_findings_section(const Diagnosis& diagnosis, const std::string& subject) {
   constexpr size_t kFindingsShown = 3;
   const ProcessDiagnosis& process = diagnosis.processes.front();
-  if (!process.has_work) return {};
   const Findings findings = findings_to_show(process, false);
-  if (findings.empty()) return {.notes = {say_healthy(process)}};
+  if (!process.has_work && findings.empty()) return {};
+  if (findings.empty() && process.estimates.empty()) return {.notes = {say_healthy(process)}};
   Section section{.title = diagnosis.processes.size() > 1
                                ? "Top findings for " + process.source->process.label()
                                : "Top findings"};
@@ -228,6 +288,9 @@ Section top_findings_section(const Diagnosis& diagnosis, const std::string& subj
                                         finding.call_site ? ", at " + finding.call_site->text() : "",
                                         describe_saving(process, finding)));
   }
+  for (const Finding& estimate : process.estimates)
+    section.notes.push_back(
+        fmt::format("Estimate: {}. A fix may save {}.", estimate.title, describe_saving(process, estimate)));
   section.notes.push_back(
       fmt::format("`warpsight diagnose {}` gives the evidence and the fixes. Confidence: {}.", subject,
                   confidence_of(process)));

@@ -1,0 +1,38 @@
+// Kernels whose threads take turns at the banks of shared memory.
+
+#include "diagnosis/kernel_faults.h"
+#include "diagnosis/rules.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+// The counter also holds turns that were lost to other traffic, so a few conflicts prove nothing.
+constexpr double kLeastConflictShare = 0.4;
+
+std::optional<KernelFault> examine(const Counted& counted) {
+  if (!counted.has({"shared_bank_conflicts", "shared_load_transactions", "shared_store_transactions",
+                    "shared_memory_load", "l1_load", "l2_load", "issue_load"})) {
+    return std::nullopt;
+  }
+  const double turns = counted["shared_load_transactions"] + counted["shared_store_transactions"];
+  const double wasted = counted["shared_bank_conflicts"] / turns, shared = counted.load("shared_memory_load");
+  if (turns == 0 || wasted < kLeastConflictShare || wasted >= 1 || shared < 0.3) return std::nullopt;
+  return KernelFault{
+      counted.time_kept({counted.load("l1_load") - shared * wasted, counted.load("l2_load"),
+                         counted.load("dram_load"), counted.load("issue_load"), counted.load("tensor_load")}),
+      fmt::format("An access to shared memory takes {:.1f} times the turns that it needs, and keeps that "
+                  "memory {:.0f}% busy.",
+                  1 / (1 - wasted), 100 * shared),
+      "Pad the rows of the shared array by one element (tile[32][33]), or XOR the column with the row."};
+}
+
+}  // namespace
+
+Suspects find_bank_conflicts(const Case& run) {
+  return accuse_kernels(run,
+                        {.title = "Bank conflicts in shared memory",
+                         .assumes = "The conflicts come from the array's layout, and not from its data."},
+                        examine);
+}
+
+}  // namespace warpsight::diagnosis

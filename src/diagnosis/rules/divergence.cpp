@@ -1,0 +1,41 @@
+// Kernels that are bound by their instructions, and run them with most threads of a warp switched off.
+
+#include "diagnosis/kernel_faults.h"
+#include "diagnosis/rules.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+constexpr double kMostActiveShare = 0.6;
+
+std::optional<KernelFault> examine(const Counted& counted) {
+  if (!counted.has({"warp_nonpred_execution_efficiency", "compute_load", "memory_load", "tensor_load"}))
+    return std::nullopt;
+  const double active = counted.load("warp_nonpred_execution_efficiency");
+  // Kernels for the tensor cores leave their issuing to one thread on purpose.
+  if (active > kMostActiveShare || counted.shape.bound != analysis::Bound::compute ||
+      counted.uses_tensor_cores())
+    return std::nullopt;
+  const u64 threads = counted.shape.shape.threads();
+  const bool has_partial_warps =
+      static_cast<double>(threads) <= kMostActiveShare * static_cast<double>((threads + 31) / 32 * 32);
+  return KernelFault{counted.time_kept({counted.load("compute_load") * active, counted.load("memory_load")}),
+                     fmt::format("On average {:.1f} of a warp's 32 threads are active, and its instructions "
+                                 "keep the GPU {:.0f}% busy.",
+                                 32 * active, counted["compute_load"]),
+                     has_partial_warps
+                         ? fmt::format("Launch blocks of a multiple of 32 threads; these have {}.", threads)
+                         : "Let the threads of a warp take the same path: sort or compact the work by kind, "
+                           "or branch on the warp's number."};
+}
+
+}  // namespace
+
+Suspects find_divergence(const Case& run) {
+  return accuse_kernels(run,
+                        {.title = "The threads of a warp diverge",
+                         .assumes = "The work can be regrouped into full warps at little cost."},
+                        examine);
+}
+
+}  // namespace warpsight::diagnosis

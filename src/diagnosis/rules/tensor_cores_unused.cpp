@@ -1,0 +1,110 @@
+// Matrix products in fp32 on a GPU that has tensor cores: by their counters, or by libraries' names alone.
+
+#include "base/strings.h"
+#include "diagnosis/kernel_faults.h"
+#include "diagnosis/rules.h"
+
+namespace warpsight::diagnosis {
+namespace {
+
+using analysis::Roof;
+
+// The shares of the theoretical peaks that libraries reach on large products.
+constexpr double kReachedInFp32 = 0.75, kReachedOnTensorCores = 0.65;
+// A product that is shorter has too little work to reach either.
+constexpr Time kShortestProduct = 20 * kUs;
+
+constexpr const char* kTitle = "Matrix products run without the tensor cores";
+constexpr const char* kAssumes = "Factors with a 10-bit mantissa are precise enough; sums stay in fp32.";
+
+struct Remedy {
+  double peak;
+  const char *fix, *pytorch_fix;
+};
+
+std::optional<Remedy> remedy_for(const analysis::Ceilings& ceilings) {
+  if (const auto peak = ceilings[Roof::tf32_tensor].theoretical; peak > ceilings[Roof::fp32].theoretical) {
+    return Remedy{
+        *peak,
+        "Use cuBLAS or cuDNN, and allow TF32, as with cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH). "
+        "bf16 or fp16 gains more.",
+        "Call torch.set_float32_matmul_precision(\"high\") for TF32. torch.autocast gains more."};
+  }
+  const auto peak = ceilings[Roof::fp16_tensor].theoretical;
+  if (!peak) return std::nullopt;
+  return Remedy{*peak, "Use cuBLAS or cuDNN with fp16 factors.",
+                "Use mixed precision: torch.autocast with torch.float16."};
+}
+
+bool mentions(const std::string& name, std::initializer_list<const char*> parts) {
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](const char* part) { return name.find(part) != std::string::npos; });
+}
+
+std::optional<KernelFault> examine(const Counted& counted) {
+  const auto remedy = remedy_for(counted.gpu.ceilings);
+  const auto time = counted.shape.time_each();
+  // Counters cannot tell a matrix product from other arithmetic.
+  if (!remedy || time < kShortestProduct || !counted.has({"flop_count_sp", "tensor_load", "fma_load"}) ||
+      counted.uses_tensor_cores() || counted["fma_load"] < 5 ||
+      !mentions(lower_case(counted.kernel.name), {"gemm", "matmul", "mat_mul", "matrixmul", "matrix_mul",
+                                                  "scudnn", "conv2d", "conv3d", "grad_engine"})) {
+    return std::nullopt;
+  }
+  const double rate = counted["flop_count_sp"] / time.value_or(1) * 1e9;
+  return KernelFault{
+      std::max(rate / (kReachedOnTensorCores * remedy->peak), counted.time_kept({counted.load("dram_load")})),
+      fmt::format("It does {:.3g} TFLOP/s in fp32 while the tensor cores, whose peak is {:.0f}, are idle.",
+                  rate / 1e12, remedy->peak / 1e12),
+      remedy->fix, remedy->pytorch_fix};
+}
+
+}  // namespace
+
+Suspects find_tensor_cores_unused(const Case& run) {
+  return accuse_kernels(run, {.title = kTitle, .assumes = kAssumes}, examine);
+}
+
+Suspects estimate_tensor_cores_unused(const Case& run) {
+  const Program& program = run.program;
+  std::vector<bool> is_product;
+  for (const std::string& name : program.op_names)
+    is_product.push_back(mentions(name, {"_sgemm", "_scudnn"}) ||
+                         (mentions(name, {"_f32f32_f32f32_f32"}) && mentions(name, {"ffma"})));
+  std::vector<analysis::Ceilings> ceilings;
+  for (const Device& device : program.devices)
+    ceilings.push_back(analysis::ceilings_of(program.source->process, device.id));
+
+  Occurrences launches;
+  std::optional<Remedy> remedy;
+  Time took = 0;
+  double kept = 1;
+  for (const Op& op : program.ops) {
+    if (!is_product[op.name] || op.alone < kShortestProduct || op.has(Op::kOrphan | Op::kInGraph) ||
+        !program.calls[op.call].is_evidence())
+      continue;
+    const analysis::Ceilings& own = ceilings[program.lanes[op.lane].device];
+    const auto found = remedy_for(own);
+    if (!found) continue;
+    remedy = found;
+    kept = kReachedInFp32 * own[Roof::fp32].theoretical.value_or(0) / (kReachedOnTensorCores * found->peak);
+    const Time left = std::max(static_cast<Time>(static_cast<double>(op.alone) * kept), kShortestProduct / 2);
+    launches.change(op.call, Edit::set_work, left);
+    launches.add(program, op.call, op.alone - left);
+    took += op.end - op.start;
+  }
+  if (!remedy) return {};
+  Finding words{
+      .title = kTitle,
+      .evidence = fmt::format(
+          "By their names, {} are fp32 products or convolutions. They took {}, and large ones run about "
+          "{:.1f} times as fast on this GPU's tensor cores.",
+          analysis::counted(launches.count, "launch", "launches"), duration(took), 1 / kept),
+      .fix = worded(launches.site(program), remedy->fix, remedy->pytorch_fix),
+      .assumes = std::string(kAssumes) + " The matrices are large enough to be bound by arithmetic."};
+  Suspects suspects;
+  suspects.push_back(launches.accuse(program, std::move(words)));
+  return suspects;
+}
+
+}  // namespace warpsight::diagnosis

@@ -1,0 +1,349 @@
+// Occupancy, ceilings, the roofline, joined runs and the rules that read counters, on made-up recordings.
+
+#include <gmock/gmock.h>
+
+#include <bit>
+#include <nlohmann/json.hpp>
+
+#include "analysis/roofline.h"
+#include "base/strings.h"
+#include "schema/counters.h"
+#include "support/process.h"
+#include "support/recording.h"
+#include "support/scratch.h"
+
+namespace warpsight::testing {
+namespace {
+
+using analysis::Roof;
+using nlohmann::json;
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+using Counters = std::map<std::string, double>;
+namespace property = schema::property;
+
+// 1 TB/s, 25.6 TFLOP/s in fp32, and 409.6 on the tensor cores in fp16.
+const schema::Device kGpu{.device = 0,
+                          .capability_major = 9,
+                          .capability_minor = 0,
+                          .multiprocessors = 100,
+                          .core_clock_khz = 1'000'000,
+                          .memory_bytes_per_second = 1'000'000'000'000};
+
+struct Launch {
+  std::string name = "k";
+  u64 blocks = 8000, threads = 256, registers = 32, shared = 0;
+  Nanoseconds length = kMillisecond;
+};
+
+class OneRun {
+ public:
+  OneRun(std::uint8_t id, u64 start)
+      : file(id, 0, Recording::kEpoch + start), now_(Recording::kEpoch + start + 1) {
+    schema::Device gpu = kGpu;
+    gpu.name = file.text("H");
+    gpu.uuid = file.text("GPU-1");
+    file.add(gpu);
+    file.property(property::kCommand, std::string("./app\0it's\0", 11));
+  }
+
+  // With counters, it is replayed.
+  void launch(const Launch& what, const Counters& counters = {}, int times = 1) {
+    for (int i = 0; i < times; ++i) {
+      const u64 id = ++launches_, replayed = counters.empty() ? 0 : 1;
+      file.add(schema::Call{.start = Recording::kEpoch + host_,
+                            .end = Recording::kEpoch + host_ + 1000,
+                            .thread = 1,
+                            .correlation = id,
+                            .name = file.text("cudaLaunchKernel"),
+                            .result = 0,
+                            .flags = replayed * schema::Call::kReplayed});
+      host_ += 1000;
+      schema::Kernel kernel{now_ + 2000, now_ + 2000 + what.length, 0, 1, 7, id, file.text(what.name)};
+      kernel.grid_y = kernel.grid_z = kernel.block_y = kernel.block_z = 1;
+      kernel.grid_x = what.blocks, kernel.block_x = what.threads, kernel.registers = what.registers;
+      kernel.static_shared_bytes = what.shared, kernel.flags = replayed * schema::Kernel::kReplayed;
+      file.add(kernel);
+      now_ = kernel.end;
+      for (const auto& [name, value] : counters) {
+        file.property(property::kMetrics, "some");
+        file.property(property::kCounterPasses, "3");
+        file.add(schema::Counter{now_, 0, 1, id, what.blocks, file.text(name), file.text("count"),
+                                 std::bit_cast<u64>(value)});
+      }
+    }
+  }
+
+  Recording file;
+
+ private:
+  u64 now_, host_ = now_ - Recording::kEpoch, launches_ = 0;
+};
+
+class Kernels : public ::testing::Test {
+ protected:
+  Outcome warpsight(const std::string& words) {
+    if (!std::exchange(saved_, true)) {
+      scratch_.write("both/plain.wst", plain_.file.finish());
+      scratch_.write("both/counted.wst", counted_.file.finish());
+    }
+    Command command{split(words, " "), {"COLUMNS="}, scratch_.path()};
+    command.words.insert(command.words.begin(), kWarpsight);
+    Outcome outcome = run(command);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    return outcome;
+  }
+  json document(const std::string& words) { return json::parse(warpsight(words + " --format json").out); }
+  json kernel(const std::string& name) {
+    return document("kernels both --kernel ^" + name + "$").at("kernels").at(0);
+  }
+  double average(const std::string& name, const std::string& metric) {
+    return kernel(name).at("metrics").at(metric).at("avg");
+  }
+
+  void run_twice(const Launch& launch, const Counters& counters, int times = 10) {
+    plain_.launch(launch, {}, times);
+    counted_.launch(launch, counters);
+  }
+
+  // The counter run comes first, so that it would set the origin if it counted.
+  OneRun counted_{1, 0}, plain_{2, kSecond};
+  Scratch scratch_;
+  bool saved_ = false;
+};
+
+Counters operator+(Counters changes, const Counters& usual) {
+  changes.insert(usual.begin(), usual.end());
+  return changes;
+}
+
+const Counters kNoArithmetic{
+    {"flop_count_dp", 0}, {"flop_count_sp", 0}, {"flop_count_hp", 0}, {"flop_count_tensor_fp16", 0}};
+
+TEST(Ceilings, AreUnitsTimesOperationsTimesTheClock) {
+  model::Device gpu{
+      "NVIDIA A40",
+      "",
+      {.capability_major = 8, .capability_minor = 6, .multiprocessors = 84, .core_clock_khz = 1'740'000}};
+  const analysis::Ceilings ceilings = analysis::theoretical_ceilings(gpu);
+  EXPECT_NEAR(ceilings[Roof::fp16_tensor].theoretical.value_or(0), 149.7e12, 0.05e12);
+  EXPECT_NEAR(ceilings[Roof::fp32].theoretical.value_or(0), 37.4e12, 0.05e12);
+  EXPECT_EQ(ceilings[Roof::dram].theoretical, std::nullopt);
+  gpu.name = "NVIDIA GeForce GTX 1660";
+  EXPECT_EQ(analysis::theoretical_ceilings(gpu)[Roof::fp16_tensor].theoretical, std::nullopt);
+  gpu.row.capability_major = 99;
+  EXPECT_EQ(analysis::theoretical_ceilings(gpu)[Roof::fp32].theoretical, std::nullopt);
+}
+
+TEST_F(Kernels, OccupancyNeedsNoCounters) {
+  plain_.launch({.name = "full", .blocks = 1000, .length = 5 * kMillisecond});
+  plain_.launch({.name = "registers", .registers = 128});
+  plain_.launch({.name = "shared_memory", .shared = 100 * kKiB});
+  plain_.launch({.name = "block_size", .threads = 32});
+  plain_.launch({.name = "narrow", .blocks = 4});
+  plain_.launch({.name = "unsaid", .registers = schema::kAbsent});
+  for (const auto& [name, share] :
+       Counters{{"registers", 0.25}, {"shared_memory", 0.25}, {"block_size", 0.5}}) {
+    EXPECT_EQ(average(name, "theoretical_occupancy"), share);
+    EXPECT_EQ(kernel(name).at("occupancy_limit"), name);
+  }
+  const json full = document("kernels both").at("kernels").at(0);
+  EXPECT_EQ(full.at("share"), 0.5);
+  EXPECT_EQ(full.at("bound"), "unknown");
+  EXPECT_EQ(
+      full.at("metrics").at("waves"),
+      json::parse(
+          R"({"avg": 1.25, "min": null, "max": null, "unit": "ratio", "method": "computed", "invocations": 1})"));
+  EXPECT_EQ(average("full", "tail"), 37.5);
+  EXPECT_EQ(kernel("narrow").at("bound"), "grid");
+  EXPECT_EQ(kernel("unsaid").at("metrics"), json::object());
+}
+
+TEST_F(Kernels, TheRooflineHasBothRoofsAndThreeLevels) {
+  plain_.file.property("peak.GPU-1.dram_bytes_per_s", "800000000000");
+  plain_.file.property("peak.GPU-1.fp32_flops", "20000000000000");
+  run_twice({}, Counters{{"dram_read_bytes", 3e8},
+                         {"dram_write_bytes", 1e8},
+                         {"flop_count_sp", 2.56e9},
+                         {"l2_bytes", 1.28e9},
+                         {"l2_peak_throughput", 4e12},
+                         {"l1_bytes", 2.56e9}} +
+                    kNoArithmetic);
+  run_twice({.name = "tensor"}, Counters{{"flop_count_tensor_fp16", 2.048e11}} + kNoArithmetic);
+  run_twice({.name = "partial"}, {{"flop_count_sp", 1e9}});
+  const json metrics = kernel("k").at("metrics");
+  for (const auto& [name, value] : Counters{{"dram_throughput", 4e11},
+                                            {"dram_of_peak", 40},
+                                            {"dram_of_measured_peak", 50},
+                                            {"flop_throughput", 2.56e12},
+                                            {"flop_of_peak", 10},
+                                            {"flop_of_measured_peak", 12.8},
+                                            {"arithmetic_intensity", 6.4},
+                                            {"l2_intensity", 2},
+                                            {"l2_of_peak", 32},
+                                            {"l1_intensity", 1},
+                                            {"l1_of_peak", 20},
+                                            {"least_time", 4e5},
+                                            {"least_time_measured", 5e5}}) {
+    EXPECT_NEAR(metrics.at(name).at("avg").get<double>(), value, value * 1e-5) << name;
+  }
+  EXPECT_NEAR(average("tensor", "flop_of_peak"), 50, 1e-3);
+  EXPECT_FALSE(kernel("tensor").at("metrics").contains("flop_of_measured_peak"));
+  EXPECT_FALSE(kernel("partial").at("metrics").contains("flop_throughput"));
+  EXPECT_THAT(warpsight("kernels both").out,
+              AllOf(HasSubstr("2.56 TFLOP/s"), HasSubstr("DRAM 1.00 TB/s (measured 800 GB/s)")));
+}
+
+TEST_F(Kernels, TheBoundIsThatOfTheSpeedOfLight) {
+  run_twice({.name = "memory"}, {{"compute_load", 59}, {"memory_load", 60}});
+  run_twice({.name = "compute", .blocks = 100}, {{"compute_load", 81}, {"memory_load", 80}});
+  run_twice({.name = "latency"}, {{"compute_load", 59}, {"memory_load", 59}});
+  run_twice({.name = "grid", .blocks = 799}, {{"compute_load", 59}, {"memory_load", 59}});
+  run_twice({.name = "unknown"}, {{"memory_load", 30}});
+  for (const json& one : document("kernels both").at("kernels")) EXPECT_EQ(one.at("bound"), one.at("name"));
+}
+
+TEST(Roofline, SampledLoadsGiveEstimatesWithTheirUncertainty) {
+  analysis::KernelMetrics kernel;
+  analysis::ShapeMetrics& shape = kernel.shapes.emplace_back();
+  shape.calls = shape.timed = 1;
+  shape.total_ns = kMillisecond;
+  for (const auto& [name, value] : Counters{{"dram_read_bytes", 1e8},
+                                            {"dram_write_bytes", 1e8},
+                                            {"dram_load", 20},
+                                            {"issue_load", 10},
+                                            {"tensor_load", 70},
+                                            {"fma_load", 0}}) {
+    shape.metrics.push_back({.name = name,
+                             .method = analysis::Method::sampled,
+                             .launches = 1,
+                             .average = value,
+                             .uncertainty = value / 10});
+  }
+  analysis::place_under_roofs(kernel, {0, {"H", "", kGpu}, analysis::theoretical_ceilings({"H", "", kGpu})});
+  EXPECT_EQ(kernel.bound, analysis::Bound::compute);
+  const analysis::MetricValues *rate = kernel.find("flop_throughput"),
+                               *bandwidth = kernel.find("dram_throughput");
+  ASSERT_TRUE(rate != nullptr && bandwidth != nullptr);
+  EXPECT_NEAR(rate->average, 0.7 * 409.6e12, 1e6);
+  EXPECT_TRUE(rate->is_estimate);
+  EXPECT_FALSE(bandwidth->is_estimate);
+  EXPECT_NEAR(bandwidth->uncertainty.value_or(0), 2e10, 1);
+}
+
+TEST_F(Kernels, RunsAreJoinedByShapeAndNothingIsDoubled) {
+  run_twice({}, {{"dram_read_bytes", 1e8}, {"dram_write_bytes", 0}}, 3);
+  run_twice({.blocks = 16000, .length = 3 * kMillisecond},
+            {{"dram_read_bytes", 9e8}, {"dram_write_bytes", 0}}, 1);
+  plain_.launch({.blocks = 24000, .length = 2 * kMillisecond});
+  counted_.launch({.blocks = 32000}, {{"dram_read_bytes", 7e9}});
+  counted_.launch({}, {}, 5);
+  const json report = document("kernels both"), joined = report.at("kernels").at(0);
+  EXPECT_EQ(joined.at("calls"), 5);
+  EXPECT_EQ(joined.at("total_ns"), 8 * kMillisecond);
+  EXPECT_EQ(report.at("shapes").size(), 3);
+  EXPECT_EQ(average("k", "dram_read_bytes"), 3e8);
+  // Of the measured shapes' bytes over their own time.
+  EXPECT_EQ(average("k", "dram_throughput"), 2e11);
+  for (const std::string verb : {"stats --from 1ms ", "diagnose "}) {
+    const char* key = verb[0] == 's' ? "totals" : "accounts";
+    EXPECT_EQ(document(verb + "both/counted.wst both/plain.wst").at(key),
+              document(verb + "both/plain.wst").at(key));
+  }
+  EXPECT_EQ(document("stats both/counted.wst").at("totals").at("kernels"), 8);
+}
+
+// A kernel at its best, as far as the rules can tell.
+const Counters kHealthy{{"duration", 1e6},
+                        {"compute_load", 20},
+                        {"memory_load", 85},
+                        {"dram_load", 85},
+                        {"l2_load", 40},
+                        {"l1_load", 20},
+                        {"issue_load", 17},
+                        {"tensor_load", 0},
+                        {"fma_load", 5},
+                        {"shared_memory_load", 0},
+                        {"dram_read_bytes", 32e6},
+                        {"dram_write_bytes", 0},
+                        {"flop_count_sp", 1e6},
+                        {"gld_transactions", 1e6},
+                        {"gld_efficiency", 100},
+                        {"global_load_requests", 25e4},
+                        {"gst_transactions", 0},
+                        {"gst_efficiency", 0},
+                        {"global_store_requests", 0},
+                        {"shared_bank_conflicts", 0},
+                        {"shared_load_transactions", 0},
+                        {"shared_store_transactions", 0},
+                        {"local_load_transactions", 0},
+                        {"local_store_transactions", 0},
+                        {"local_load_requests", 0},
+                        {"local_store_requests", 0},
+                        {"inst_executed", 1e7},
+                        {"warp_nonpred_execution_efficiency", 100}};
+
+TEST_F(Kernels, LookalikesOfTheFaultsGetNoFinding) {
+  run_twice({.name = "plain"}, kHealthy);
+  run_twice({.name = "broadcast"},
+            Counters{{"gld_efficiency", 12.5}, {"global_load_requests", 1e6}} + kHealthy);
+  run_twice({.name = "few_warps_suffice", .registers = 128}, kHealthy);
+  run_twice({.name = "diverges_while_waiting"},
+            Counters{{"warp_nonpred_execution_efficiency", 10}} + kHealthy);
+  run_twice({.name = "conflicts_rarely"},
+            Counters{{"shared_bank_conflicts", 31}, {"shared_load_transactions", 32}} + kHealthy);
+  run_twice(
+      {.name = "tensor_gemm", .registers = 250},
+      Counters{{"tensor_load", 50}, {"compute_load", 50}, {"memory_load", 30}, {"dram_load", 10}} + kHealthy);
+  run_twice(
+      {.name = "nbody"},
+      Counters{{"fma_load", 80}, {"compute_load", 90}, {"dram_load", 1}, {"flop_count_sp", 2e10}} + kHealthy);
+  const json result = document("diagnose both");
+  EXPECT_EQ(result.at("findings"), json::array());
+  EXPECT_EQ(result.at("counters_command"), nullptr);
+}
+
+TEST_F(Kernels, ACounterRunAloneStillNamesTheFault) {
+  const Counters diverging =
+      Counters{{"warp_nonpred_execution_efficiency", 25}, {"compute_load", 90}, {"memory_load", 5}} +
+      kHealthy;
+  run_twice({}, diverging);
+  counted_.launch({}, {}, 9);
+  counted_.launch({.name = "last"}, kHealthy);
+  for (const std::string input : {"both", "both/counted.wst"}) {
+    const json finding = document("diagnose " + input).at("findings").at(0);
+    EXPECT_EQ(finding.at("rule"), "divergence");
+    EXPECT_NEAR(finding.at("saving_ns").get<double>(), 7.5e6, 1e4) << input;
+  }
+  EXPECT_THAT(warpsight("diagnose both/counted.wst").out, HasSubstr("68.2% of all kernels' time"));
+}
+
+TEST_F(Kernels, TheCommandForCountersIsGivenUnlessTheyAreDenied) {
+  plain_.launch({}, {}, 3);
+  counted_.file.property(property::kMetrics, "ipc");
+  counted_.file.property(property::kCounters, "unsupported: not permitted");
+  EXPECT_EQ(document("diagnose both/plain.wst").at("counters_command"),
+            R"(warpsight record --metrics diagnose -- ./app 'it'\''s')");
+  EXPECT_THAT(warpsight("diagnose both").out, Not(HasSubstr("--metrics")));
+}
+
+TEST_F(Kernels, NamesAloneGiveEstimatesAndNoFindings) {
+  for (int step = 0; step < 10; ++step) {
+    plain_.launch({.name = "ampere_sgemm_128x64_nn"});
+    plain_.launch({.name = "vectorized_elementwise_kernel<std::array<char*, 2ul> >"}, {}, 3);
+    plain_.launch(
+        {.name = "vectorized_elementwise_kernel<std::array<char*, 3ul> >", .length = 1500 * kMicrosecond});
+    plain_.launch({.name = "elementwise_kernel", .blocks = 9000}, {}, 4);
+  }
+  const json result = document("diagnose both/plain.wst"), estimates = result.at("estimates");
+  EXPECT_EQ(result.at("findings"), json::array());
+  ASSERT_EQ(estimates.size(), 2);
+  EXPECT_EQ(estimates[0].at("rule"), "unfused-chain");
+  EXPECT_NEAR(estimates[0].at("saving_ns").get<double>(), 30e6, 1e6);
+  EXPECT_EQ(estimates[1].at("rule"), "tensor-cores-unused");
+  EXPECT_NEAR(estimates[1].at("saving_ns").get<double>(), 8.5e6, 0.3e6);
+}
+
+}  // namespace
+}  // namespace warpsight::testing
