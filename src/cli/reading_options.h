@@ -25,10 +25,12 @@ class ReadingOptions {
   // Checks the options, then opens the inputs.
   Result<Reading> open() const;
 
- private:
+  // For an input that is not a recording.
+  const std::vector<std::string>& inputs() const { return inputs_; }
   Result<analysis::Filter> parse_filter() const;
   Result<render::Style> parse_style() const;
 
+ private:
   std::vector<std::string> inputs_;
   std::optional<std::string> format_, from_, to_, range_, kernel_, device_, rank_, top_;
 };

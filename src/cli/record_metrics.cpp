@@ -8,8 +8,12 @@
 namespace warpsight::cli {
 
 Status check_metrics(const handoff::Options& options) {
+  if (options.source && !options.kinds.has(handoff::Kind::kernel))
+    return Error{"--source needs kernels. Add kernel to --trace."};
   if (!options.metrics) {
-    if (!options.all_launches && !options.kernel && !options.launch_skip && !options.launch_count) return {};
+    if (!options.all_launches && (!options.kernel || options.source) && !options.launch_skip &&
+        !options.launch_count)
+      return {};
     return Error{
         "--all-launches, --kernel, --launch-skip and --launch-count choose launches for --metrics. Add it, "
         "or leave them out."};

@@ -10,6 +10,7 @@
 #include "cli/metrics.h"
 #include "cli/nvprof.h"
 #include "cli/record.h"
+#include "cli/source.h"
 #include "cli/stats.h"
 #include "cli/verb.h"
 
@@ -22,6 +23,7 @@ inline std::vector<std::unique_ptr<Verb>> make_verbs() {
   verbs.push_back(make_stats_verb());
   verbs.push_back(make_diagnose_verb());
   verbs.push_back(make_kernels_verb());
+  verbs.push_back(make_source_verb());
   verbs.push_back(make_memory_verb());
   verbs.push_back(make_metrics_verb());
   verbs.push_back(make_doctor_verb());

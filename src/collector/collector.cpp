@@ -24,6 +24,16 @@ void Collector::exchange_posted(RowQueue& empty) {
   std::swap(posted_, empty);
 }
 
+std::string Collector::folder() {
+  const std::lock_guard lock(posted_mutex_);
+  return folder_;
+}
+
+void Collector::set_folder(std::string folder) {
+  const std::lock_guard lock(posted_mutex_);
+  folder_ = std::move(folder);
+}
+
 void Collector::set_property(std::string_view key, std::string_view value) {
   post(schema::Property{strings.intern(key), strings.intern(value)});
 }

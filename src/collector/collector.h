@@ -42,6 +42,9 @@ class Collector {
 
   void set_property(std::string_view key, std::string_view value);
   void notice(schema::Severity severity, std::string_view code, std::string_view message);
+  // The recording's folder. Empty until the process's file is in it.
+  std::string folder();
+  void set_folder(std::string folder);
   bool has_losses() const { return noticed_loss_ || dropped_records > 0; }
   // False if there is no launcher to tell.
   bool tell_launcher(handoff::News news, const std::string& text = {}) const;
@@ -75,6 +78,7 @@ class Collector {
   std::atomic<bool> noticed_loss_{false};
   std::mutex posted_mutex_;
   RowQueue posted_;
+  std::string folder_;
 };
 
 }  // namespace warpsight::collector

@@ -16,13 +16,17 @@ constexpr size_t kMostVariants = 20000;
 
 }  // namespace
 
-bool LaunchChoice::is_wanted(const std::string& name) const {
-  if (schema::is_collective(name) && !schema::is_collective(options_.kernel_expression)) return false;
-  if (!options_.kernel || options_.kernel->occurs_in(name)) return true;
+bool is_chosen_kernel(const handoff::Options& options, const std::string& name) {
+  if (!options.kernel || options.kernel->occurs_in(name)) return true;
   const std::unique_ptr<char, decltype(&std::free)> plain(
       name.starts_with("_Z") ? abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr) : nullptr,
       std::free);
-  return plain != nullptr && options_.kernel->occurs_in(plain.get());
+  return plain != nullptr && options.kernel->occurs_in(plain.get());
+}
+
+bool LaunchChoice::is_wanted(const std::string& name) const {
+  if (schema::is_collective(name) && !schema::is_collective(options_.kernel_expression)) return false;
+  return is_chosen_kernel(options_, name);
 }
 
 std::optional<LaunchChoice::Chosen> LaunchChoice::choose(const Launch& launch) {

@@ -8,6 +8,9 @@
 
 namespace warpsight::collector {
 
+// Whether --kernel, if it was given, matches the name as it is or demangled.
+bool is_chosen_kernel(const handoff::Options& options, const std::string& name);
+
 // Chooses the launches whose counters are read. Replay is slow, and launches of the same code and shape
 // count much the same.
 class LaunchChoice {

@@ -17,6 +17,8 @@ class OutputFile {
   explicit OutputFile(const handoff::Options& options);
 
   const format::Identity& identity() const { return identity_; }
+  // Empty until the file has been created.
+  std::string folder() const { return path_.substr(0, path_.rfind('/')); }
   // Creates the file on the first call. Errors are whole messages.
   Status append(std::string_view bytes);
 

@@ -33,6 +33,7 @@ Recorder::Recorder(Collector& collector)
         at_disk_ = true;
         Status written = file_.append(bytes);
         at_disk_ = false;
+        if (written) collector_.set_folder(file_.folder());
         return written;
       }) {}
 

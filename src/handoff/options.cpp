@@ -101,7 +101,7 @@ std::optional<std::string> default_of(std::string_view name, const char* const* 
   return std::nullopt;
 }
 
-constexpr std::array<OptionSpec, 22> kSpecs{{
+constexpr std::array<OptionSpec, 23> kSpecs{{
     {"-o,--output", kOutputVariable, "DIR",
      "The recording's folder; expands %p, %h and %q{VAR} (default: warpsight-N)", set_output},
     {"-f,--force", "WARPSIGHT_FORCE", nullptr, "Replace an earlier recording in that folder",
@@ -137,8 +137,8 @@ constexpr std::array<OptionSpec, 22> kSpecs{{
      set_metrics},
     {"--all-launches", "WARPSIGHT_ALL_LAUNCHES", nullptr, "With --metrics: measure every launch",
      set_switch<&Options::all_launches>},
-    {"--kernel", "WARPSIGHT_KERNEL", "REGEX", "With --metrics: measure only kernels whose name matches",
-     set_kernel},
+    {"--kernel", "WARPSIGHT_KERNEL", "REGEX",
+     "With --metrics or --source: measure only kernels whose name matches", set_kernel},
     {"--launch-skip", "WARPSIGHT_LAUNCH_SKIP", "N",
      "With --metrics: pass over N launches of each kernel and shape (default: 1)",
      set_count<&Options::launch_skip, 0>},
@@ -148,8 +148,11 @@ constexpr std::array<OptionSpec, 22> kSpecs{{
      "Also sample memory traffic and the load of each unit as the program runs, with no replay",
      set_switch<&Options::sample_counters>},
     {"--sample-interval", "WARPSIGHT_SAMPLE_INTERVAL", "TIME",
-     "With --sample-counters: the length of a fine sample, from 2us to 1ms (default: 100us)",
+     "With --sample-counters or --source: the time between samples, from 2us to 1ms (default: 100us)",
      set_sample_interval},
+    {"--source", "WARPSIGHT_SOURCE", nullptr,
+     "Also sample which instructions the kernels stall at, for `warpsight source`",
+     set_switch<&Options::source>},
     {"--delay", "WARPSIGHT_DELAY", "TIME", "Capture nothing for this long after the start, such as 30s",
      set_time<&Options::delay>},
     {"--duration", "WARPSIGHT_DURATION", "TIME", "End the recording this long after capture begins",

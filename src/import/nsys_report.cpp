@@ -2,14 +2,13 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <spawn.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <filesystem>
 
 #include "base/environment.h"
 #include "base/file.h"
+#include "base/program.h"
 #include "base/strings.h"
 #include "import/database.h"
 
@@ -24,22 +23,6 @@ std::string shell_word(const std::string& text) {
   std::string quoted = "'";
   for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
   return quoted + "'";
-}
-
-// Returns 0, or the errno value if the program could not be started.
-int run(std::vector<std::string> words, const std::string& log, int& status) {
-  std::vector<char*> arguments(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
-  posix_spawn_file_actions_t actions;
-  ::posix_spawn_file_actions_init(&actions);
-  ::posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(), O_WRONLY | O_CREAT, 0600);
-  ::posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  pid_t pid = 0;
-  const int error = ::posix_spawnp(&pid, arguments[0], &actions, nullptr, arguments.data(), environ);
-  ::posix_spawn_file_actions_destroy(&actions);
-  while (error == 0 && ::waitpid(pid, &status, 0) < 0 && errno == EINTR) continue;
-  return error;
 }
 
 std::string last_line(const std::string& log) {
@@ -57,9 +40,13 @@ Status export_to(const std::string& report, const std::string& folder, const std
   std::error_code error;
   fs::create_symlink(fs::absolute(report, error), link, error);
   int status = 0;
+  const auto log = File::open(folder + "/log", O_WRONLY | O_CREAT);
+  if (!log)
+    return Error{fmt::format("cannot write in {}: {}. Set TMPDIR to a folder with room.", folder,
+                             log.error().message)};
   const int not_started =
-      run({"nsys", "export", "--type", "sqlite", "--output", output, error ? report : link}, folder + "/log",
-          status);
+      run_program({"nsys", "export", "--type", "sqlite", "--output", output, error ? report : link}, nullptr,
+                  *log, *log, status);
   if (not_started != 0) {
     return Error{fmt::format(
         "{} is an Nsight Systems report, which only nsys can read, and nsys {}. Where it is installed, run "

@@ -206,6 +206,8 @@ class CostMeter {
 
 }  // namespace
 
+void answer_launch_costs(const TestGpu& gpu) { CostMeter(gpu).time_launches(); }
+
 void ask_costs(std::string_view uuid, bool traced) {
   const auto cuda = open_driver("costs");
   if (!cuda) return;

@@ -11,9 +11,11 @@ struct Attribute {
 };
 
 constexpr Attribute kAttributes[] = {
-    {"gpu.multiprocessors", 16},        {"gpu.compute_mode", 20},    {"gpu.capability_major", 75},
-    {"gpu.capability_minor", 76},       {"gpu.pageable_access", 88}, {"gpu.concurrent_managed_access", 89},
-    {"gpu.uses_host_page_tables", 100},
+    {"gpu.multiprocessors", 16},        {"gpu.compute_mode", 20},
+    {"gpu.capability_major", 75},       {"gpu.capability_minor", 76},
+    {"gpu.pageable_access", 88},        {"gpu.concurrent_managed_access", 89},
+    {"gpu.uses_host_page_tables", 100}, {"gpu.peak_core_clock_khz", 13},
+    {"gpu.peak_memory_clock_khz", 36},  {"gpu.memory_bus_bits", 37},
 };
 
 const char* describe(void* handle, int code) {

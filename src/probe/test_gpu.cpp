@@ -62,11 +62,18 @@ void give_up_measuring(std::string_view reason) {
 TestGpu::TestGpu(const Library& cuda, std::string_view uuid) : cuda_(cuda) {
   call("cuInit", 0U);
   Handle context = nullptr, module = nullptr;
-  call("cuDevicePrimaryCtxRetain", &context, find_device(*this, cuda, uuid));
+  device_ = find_device(*this, cuda, uuid);
+  call("cuDevicePrimaryCtxRetain", &context, device_);
   call("cuCtxSetCurrent", context);
   call("cuModuleLoadData", &module, kKernels);
   call("cuModuleGetFunction", &empty_, module, "empty");
   call("cuModuleGetFunction", &busy_, module, "busy");
+}
+
+unsigned TestGpu::attribute(int id) const {
+  int value = 0;
+  call("cuDeviceGetAttribute", &value, id, device_);
+  return static_cast<unsigned>(value);
 }
 
 TestGpu::Handle TestGpu::new_stream() const {

@@ -45,7 +45,11 @@ class TestGpu {
     DriverCall<Arguments...>(cuda_, function)(arguments...);
   }
 
+  unsigned attribute(int id) const;
   Handle new_stream() const;
+  void launch(Handle kernel, unsigned blocks, unsigned threads, Handle stream, void** parameters) const {
+    launch_(kernel, blocks, 1, 1, threads, 1, 1, 0, stream, parameters, nullptr);
+  }
   void launch_empty(Handle stream) const { launch_(empty_, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr); }
   void launch_graph(Handle graph, Handle stream) const { launch_graph_(graph, stream); }
   // Launches one thread that ends after that time.
@@ -69,6 +73,7 @@ class TestGpu {
   DriverCall<Handle> query_{cuda_, "cuEventQuery"};
   DriverCall<Address, const void*, size_t, Handle> upload_{cuda_, "cuMemcpyHtoDAsync_v2"};
   DriverCall<void*, Address, size_t, Handle> download_{cuda_, "cuMemcpyDtoHAsync_v2"};
+  int device_ = 0;
   Handle empty_ = nullptr, busy_ = nullptr;
 };
 

@@ -11,14 +11,6 @@
 namespace warpsight::symbols {
 namespace {
 
-template <class Visit>
-void for_each_section(Elf* elf, const Visit& visit) {
-  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr;
-       section = elf_nextscn(elf, section)) {
-    if (GElf_Shdr header; gelf_getshdr(section, &header) != nullptr) visit(section, header);
-  }
-}
-
 std::string_view bytes_of(Elf_Scn* section) {
   const Elf_Data* data = elf_rawdata(section, nullptr);
   if (data == nullptr || data->d_buf == nullptr) return {};

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <libelf.h>
+#include <gelf.h>
 
 #include <memory>
 #include <optional>
@@ -9,6 +9,14 @@
 #include "symbols/symbol.h"
 
 namespace warpsight::symbols {
+
+template <class Visit>
+void for_each_section(Elf* elf, const Visit& visit) {
+  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr;
+       section = elf_nextscn(elf, section)) {
+    if (GElf_Shdr header; gelf_getshdr(section, &header) != nullptr) visit(section, header);
+  }
+}
 
 class ElfFile {
  public:

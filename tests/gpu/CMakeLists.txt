@@ -25,11 +25,17 @@ target_include_directories(gpu_lines PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 add_dependencies(packaged gpu_lines)
 # As a plain file, because the package strips targets.
 install(PROGRAMS $<TARGET_FILE:gpu_lines> DESTINATION ${home})
+add_executable(gpu_source programs/source.cu)
+target_compile_options(gpu_source PRIVATE -lineinfo)
+target_include_directories(gpu_source PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(gpu_source PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+add_dependencies(packaged gpu_source)
+install(TARGETS gpu_source DESTINATION ${home})
 install(PROGRAMS run DESTINATION ${home})
 install(DIRECTORY suite programs DESTINATION ${home} FILES_MATCHING PATTERN *.py PATTERN *.cu PATTERN __pycache__ EXCLUDE)
 
 # The script runs a group's tests in parallel by itself.
-foreach(group counts counters known lines window ending doctor contract times)
+foreach(group counts counters known lines source window ending doctor contract times)
   add_test(NAME gpu.${group} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run --prefix ${PROJECT_BINARY_DIR} ${group})
   set_tests_properties(gpu.${group} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 600 RESOURCE_LOCK gpu)
 endforeach()

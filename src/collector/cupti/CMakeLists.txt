@@ -12,6 +12,9 @@ target_link_libraries(warpsight_cupti_functions PUBLIC warpsight_cupti_library w
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(locate|functions)\\.cpp$")
+if(NOT WARPSIGHT_HAVE_COUNTERS)
+  list(FILTER sources EXCLUDE REGEX "/pc_session\\.cpp$")
+endif()
 add_library(warpsight_cupti MODULE ${sources})
 target_link_libraries(warpsight_cupti PRIVATE warpsight_collector warpsight_cupti_functions)
 warpsight_guest(warpsight_cupti)

@@ -40,12 +40,6 @@ LaunchChoice::Launch describe_launch(Role role, const CUpti_CallbackData& call) 
   return {given.f, name, given.config != nullptr ? shape_of(*given.config) : std::array<unsigned, 7>()};
 }
 
-// Other failures, such as that of a stream which is not being captured, leave every capture as it was.
-bool has_ended_capture(CUresult result) {
-  return result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
-         result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
-}
-
 class Replayer final : public KernelCounters {
  public:
   Replayer(Collector& collector, const Functions& cupti, const ProfilerLibrary& library)

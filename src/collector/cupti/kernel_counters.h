@@ -7,6 +7,12 @@
 
 namespace warpsight::collector::cupti {
 
+// Other failures, such as that of a stream which is not being captured, leave every capture as it was.
+inline bool has_ended_capture(CUresult result) {
+  return result == CUDA_SUCCESS || result == CUDA_ERROR_STREAM_CAPTURE_INVALIDATED ||
+         result == CUDA_ERROR_STREAM_CAPTURE_UNJOINED;
+}
+
 // Reads hardware counters for chosen launches, by having CUPTI replay them.
 class KernelCounters {
  public:

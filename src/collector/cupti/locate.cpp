@@ -195,6 +195,8 @@ Result<LoadedCupti> load_cupti(std::optional<int> driver_version) {
   return not_found(folders, refusals);
 }
 
+Paths library_folders() { return search_folders(loaded_libraries()); }
+
 std::string describe_api_version(unsigned api_version) {
   if (api_version >= kFirstVersionOf13) {
     const unsigned update = api_version % 100;

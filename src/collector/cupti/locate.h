@@ -23,6 +23,9 @@ std::optional<int> loaded_driver_version();
 // the process holds; Python wheels; toolkits; the system's library path. The error says where it looked.
 Result<LoadedCupti> load_cupti(std::optional<int> driver_version);
 
+// Where wheels and toolkits keep CUDA's libraries, the program's own first. They need not exist.
+std::vector<std::string> library_folders();
+
 // "12.4" for 22, "13.0 Update 1" for 130001.
 std::string describe_api_version(unsigned api_version);
 // "13.0" for 13000.

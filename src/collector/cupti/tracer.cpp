@@ -11,6 +11,7 @@
 #include "cupti/arguments.h"
 #include "cupti/counter_sampler.h"
 #include "cupti/kernel_counters.h"
+#include "cupti/pc_sampler.h"
 
 namespace warpsight::collector::cupti {
 namespace {
@@ -84,6 +85,7 @@ class Tracer final : public Backend {
   UnifiedMemory unified_memory_;
   Decoder decoder_;
   std::unique_ptr<KernelCounters> counters_;
+  PcSampler* source_ = nullptr;
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::unique_ptr<CounterSampler> sampler_;
   std::array<std::array<Hook, kMostFunctions>, 2> hooks_;
@@ -123,6 +125,7 @@ Status Tracer::start(const LoadedCupti& loaded, const std::string& library) {
     collector_.set_property(schema::property::kMetrics, *collector_.options.metrics);
     counters_ = KernelCounters::start(collector_, cupti_, loaded);
   }
+  if (collector_.options.source) source_ = PcSampler::start(collector_, cupti_, loaded, subscriber_);
   if (counters_)
     cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
                            CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
@@ -190,6 +193,7 @@ bool Tracer::finish_counting(CUpti_CallbackDomain domain, CUpti_CallbackId id, c
                                       const void* data) {
   Tracer& self = *instance_;
   if (self.counters_ && !self.finish_counting(domain, id, data)) return;
+  if (self.source_ && !self.source_->observe(domain, id, data)) return;
   if (is_forked_child() || !self.collector_.recording()) return;
   as_guest([&] {
     if (domain != CUPTI_CB_DOMAIN_RUNTIME_API && domain != CUPTI_CB_DOMAIN_DRIVER_API)
@@ -244,6 +248,7 @@ void Tracer::on_fatal_error(const StateNotification& error) {
 }
 
 void Tracer::flush(bool force) {
+  if (force && source_) source_->finish();
   if (force) audit_.close();
   if (force && sampler_) sampler_->finish();
   activity_.flush(force);

@@ -82,6 +82,7 @@ void run_kernel(const Call& call, const char* name, std::uint64_t nanoseconds, i
   const std::uint64_t queued = now();
   auto kernel = schedule<CUpti_ActivityKernel9>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, call, nanoseconds);
   kernel.name = keep_name(name);
+  sample_kernel(kernel.name);
   kernel.gridX = 4;
   kernel.gridY = 3;
   kernel.gridZ = 2;

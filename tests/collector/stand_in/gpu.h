@@ -9,6 +9,7 @@
 //   STAND_IN_VERSION      its API version, which sets the records' sizes (default 130001)
 //   STAND_IN_SUBSCRIBE    the error that subscribing returns
 //   STAND_IN_ENABLE       the error that enabling kernels returns
+//   STAND_IN_SAMPLING     the error that enabling PC sampling returns
 //   STAND_IN_ENABLE_CALLS 1 if enabling peer copies calls the driver
 //   STAND_IN_UNIFIED      the error that configuring unified memory returns; with STAND_IN_MIGRATIONS=1, only
 //   for faults STAND_IN_CORRELATION  the first correlation id STAND_IN_RAW_CLOCK    1 for
@@ -38,6 +39,11 @@ void finish_starting();
 void round_trip(std::uint64_t mebibytes);
 // One each of the rarer unified-memory records, and of each form of prefetch and advice.
 void other_unified_memory();
+
+// For PC sampling. Later kernels belong to that module, and later calls to a new context.
+void load_module(const char* bytes);
+void destroy_context();
+void overflow_samples();
 
 void drop_records(std::uint64_t count);
 void report_fatal_error();

@@ -42,6 +42,8 @@ void emit_work(const Record& record) {
 // Plays a driver call that succeeds.
 void succeed(const char* name, const void* arguments);
 
+void sample_kernel(const char* name);
+
 bool is_enabled(CUpti_ActivityKind kind);
 void describe_devices();
 

@@ -14,7 +14,19 @@ from pathlib import Path
 from .case import TESTS, Case, Failed, Skipped, brief
 
 # The slowest start first, and those that go by the clock last, when the machine is calm.
-MODULES = ("counts", "counters", "kernels", "nvprof", "endings", "known", "lines", "doctor", "contract", "windows")
+MODULES = (
+    "counts",
+    "counters",
+    "kernels",
+    "nvprof",
+    "endings",
+    "known",
+    "lines",
+    "source",
+    "doctor",
+    "contract",
+    "windows",
+)
 EXIT_SKIPPED = 77
 SHOWN_PROBLEMS = 5
 

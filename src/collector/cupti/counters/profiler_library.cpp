@@ -20,7 +20,7 @@ const char* way_out(CUptiResult result) {
     case CUPTI_ERROR_NOT_INITIALIZED:
       return " Check that libnvperf_host.so and libnvperf_target.so lie beside libcupti.so.";
     case CUPTI_ERROR_OUT_OF_MEMORY:
-      return " Replay needs room for a copy of the program's device memory.";
+      return " Sampling needs some free device memory, and replay room for a copy of the program's.";
     default:
       return " Counters need a GPU from Turing on, without MPS; `warpsight doctor` checks this one.";
   }
@@ -34,6 +34,10 @@ Result<ProfilerLibrary> ProfilerLibrary::open(const LoadedCupti& cupti) {
                  ") has no Range Profiler. Set " + kLibraryVariable +
                  " to that of CUDA 12.6 Update 2 or later."};
   }
+  return load(cupti);
+}
+
+ProfilerLibrary ProfilerLibrary::load(const LoadedCupti& cupti) {
   // CUPTI asks for these by name alone, which finds them only if they are loaded or on the library path.
   for (const char* name : {"libnvperf_host.so", "libnvperf_target.so"}) {
     if (::dlopen(name, RTLD_LAZY | RTLD_NOLOAD) == nullptr)

@@ -12,7 +12,9 @@ namespace warpsight::collector::cupti {
 // CUPTI's profiling functions, each of which takes one struct that begins with its size.
 class ProfilerLibrary {
  public:
+  // It fails if there is no Range Profiler.
   static Result<ProfilerLibrary> open(const LoadedCupti& cupti);
+  static ProfilerLibrary load(const LoadedCupti& cupti);
 
   // An error names the function and, where it is known, the way out.
   Status call(const char* function, void* parameters) const;
