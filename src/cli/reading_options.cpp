@@ -34,17 +34,20 @@ Status parse_time(const std::string& option, const std::optional<std::string>& t
 
 }  // namespace
 
-void ReadingOptions::declare(Arguments& arguments) {
-  arguments.positionals("INPUT", inputs_,
-                        "Recording folders or files (default: the latest warpsight-N here)");
+void ReadingOptions::declare_for_devices(Arguments& arguments, const std::string& input_help) {
+  arguments.positionals("INPUT", inputs_, input_help);
   arguments.option("--format", "FORMAT", format_, "table (default), csv or json");
+  arguments.option("--device", "N,...", device_, "Only these devices, and the work on them");
+  arguments.option("--rank", "N,...", rank_, "Only these ranks");
+}
+
+void ReadingOptions::declare(Arguments& arguments) {
+  declare_for_devices(arguments, "Recording folders or files (default: the latest warpsight-N here)");
   arguments.option("--from", "TIME", from_, "Only events that start at or after this time, such as 1.5s");
   arguments.option("--to", "TIME", to_, "Only events that start before this time, such as 200ms");
   arguments.option("--range", "NAME", range_,
                    "Only the time inside this NVTX range, and the GPU work launched in it");
   arguments.option("--kernel", "REGEX", kernel_, "Of the GPU's work, only kernels whose name matches");
-  arguments.option("--device", "N,...", device_, "Of the GPU's work, only that on these devices");
-  arguments.option("--rank", "N,...", rank_, "Only these ranks");
   arguments.option("--top", "N", top_, "At most N rows in each list (default: 20 in a table, else all)");
 }
 

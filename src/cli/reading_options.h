@@ -22,6 +22,8 @@ struct Reading {
 class ReadingOptions {
  public:
   void declare(Arguments& arguments);
+  // Without those that choose among events.
+  void declare_for_devices(Arguments& arguments, const std::string& input_help);
   // Checks the options, then opens the inputs.
   Result<Reading> open() const;
 

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "cli/record_costs.h"
+#include "cli/record_deep.h"
 #include "cli/record_metrics.h"
 #include "cli/record_report.h"
 #include "cli/recorded_run.h"
@@ -57,7 +58,9 @@ class Record final : public Verb {
     if (const Status cleared = recording.clear_earlier(options->force); !cleared) return cleared.error();
 
     RecordReport report(recording, *options);
-    const auto [status, started] = run->run(command_, report.mailbox(), [&](auto&) { report.follow(); });
+    const auto [status, started] =
+        options->deep ? run_deep(*run, command_, *options, report)
+                      : run->run(command_, report.mailbox(), [&](auto&) { report.follow(); });
     if (started) attach_costs(recording, *options, status);
     const bool whole = started && report.conclude();
     recording.remove_if_unused();

@@ -8,6 +8,7 @@
 #include "cli/verb.h"
 #include "doctor/cost_cache.h"
 #include "doctor/interruptions.h"
+#include "doctor/measure_peaks.h"
 #include "import/inputs.h"
 #include "import/wst_source.h"
 #include "launch/injection.h"
@@ -29,10 +30,8 @@ bool has_gpu_work(const model::Source& source) {
   });
 }
 
-// The GPU of the process's first context.
-std::optional<doctor::CostSubject> subject_of(const model::Process& process) {
-  if (process.contexts.empty()) return std::nullopt;
-  const auto device = process.devices.find(process.contexts.begin()->second.device);
+std::optional<doctor::CostSubject> subject_of(const model::Process& process, const schema::Context& context) {
+  const auto device = process.devices.find(context.device);
   if (device == process.devices.end()) return std::nullopt;
   return doctor::CostSubject{process.text(property::kHost).value_or(""),
                              device->second.name,
@@ -58,6 +57,22 @@ class CostFinder {
     const auto [attempt, is_first] = attempts_.try_emplace(subject.host + "\n" + subject.gpu_name);
     if (is_first && may_measure(subject) && cache.claim()) attempt->second = measure(subject, cache);
     return attempt->second;
+  }
+
+  format::Figures find_peaks(const doctor::CostSubject& subject, bool are_needed) {
+    const auto [known, is_new] = peaks_.try_emplace(subject.gpu_uuid);
+    if (!is_new) return known->second;
+    doctor::PeakCache cache(subject);
+    format::Figures& figures = known->second = cache.find();
+    if (!are_needed || doctor::PeakCache::is_whole(figures) || cache.is_recent() || !may_measure(subject))
+      return figures;
+    const doctor::Peaks made = doctor::measure_peaks(subject, cache, interruptions_, [&] {
+      tell("measuring the GPU's ceilings, once for this GPU (--no-calibrate skips this).");
+    });
+    if (made.problem && !interruptions_.came())
+      tell("not every ceiling was measured: " + *made.problem + ".");
+    if (made.figures.size() >= figures.size()) figures = made.figures;
+    return figures;
   }
 
  private:
@@ -95,22 +110,38 @@ class CostFinder {
   int status_;
   doctor::Interruptions interruptions_;
   std::map<std::string, format::Costs> attempts_;
+  std::map<std::string, format::Figures> peaks_;
 };
 
 }  // namespace
 
 void attach_costs(const launch::Recording& recording, const handoff::Options& options, int status) {
-  if (options.no_calibration) return;
+  const bool has_counters = options.metrics || options.sample_counters || options.deep;
+  if (options.no_calibration && !has_counters) return;
   const auto job = import::open_inputs(recording.own_files());
   if (!job) return;
   CostFinder finder(*job, options.quiet, status);
   for (const auto& source : job->sources) {
     const auto* recorded = dynamic_cast<const import::WstSource*>(source.get());
-    const auto subject = subject_of(source->process);
-    if (recorded == nullptr || !subject || !has_gpu_work(*source)) continue;
-    // Without this file a recording is still whole, and its diagnosis says what it lacks.
-    if (const format::Costs costs = finder.find(*subject); !costs.empty())
-      static_cast<void>(format::write_costs(format::costs_path(recorded->parts.front().path), costs));
+    const model::Process& process = source->process;
+    if (recorded == nullptr || process.contexts.empty() || !has_gpu_work(*source)) continue;
+    // Without these files a recording is still whole, and its readers say what it lacks.
+    const std::string& path = recorded->parts.front().path;
+    const auto first = subject_of(process, process.contexts.begin()->second);
+    if (const format::Costs costs = first && !options.no_calibration ? finder.find(*first) : format::Costs();
+        !costs.empty())
+      static_cast<void>(format::write_costs(format::costs_path(path), costs));
+
+    format::Figures peaks;
+    for (const auto& [id, context] : process.contexts) {
+      const auto subject = subject_of(process, context);
+      if (!subject) continue;
+      for (const auto& [name, value] : finder.find_peaks(*subject, has_counters && !options.no_calibration))
+        peaks[subject->gpu_uuid + "." + name] = value;
+    }
+    if (!peaks.empty())
+      static_cast<void>(
+          format::write_figures(format::figures_path(path, format::kPeaks), format::kPeaks, peaks));
   }
 }
 

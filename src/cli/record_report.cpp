@@ -67,6 +67,11 @@ void RecordReport::follow() {
   next_summary_ = now + kLeastTimeBetweenSummaries;
 }
 
+bool RecordReport::has_traced() {
+  read_mail();
+  return processes_tracing_ > 0;
+}
+
 bool RecordReport::conclude() {
   read_mail();
   if (processes_tracing_ == 0 && !reasons_not_tracing_.empty()) {

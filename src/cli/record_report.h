@@ -22,6 +22,8 @@ class RecordReport {
 
   // While the target runs.
   void follow();
+  // Whether any process has been traced so far.
+  bool has_traced();
   // After it has ended. Returns whether there is GPU data, with none missing.
   bool conclude();
 

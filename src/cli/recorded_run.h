@@ -28,6 +28,8 @@ class RecordedRun {
   // Finds the collector and makes the folder, as launch::Recording::create does.
   static Result<RecordedRun> create(const std::string& folder);
 
+  RecordedRun another() const { return {collector_, recording_.another()}; }
+
   const launch::Recording& recording() const { return recording_; }
   // The options are those in the environment. Symbols are stored afterwards.
   Ending run(const std::vector<std::string>& command, const std::string& mailbox,

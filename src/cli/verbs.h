@@ -9,6 +9,7 @@
 #include "cli/memory.h"
 #include "cli/metrics.h"
 #include "cli/nvprof.h"
+#include "cli/peaks.h"
 #include "cli/record.h"
 #include "cli/source.h"
 #include "cli/stats.h"
@@ -26,6 +27,7 @@ inline std::vector<std::unique_ptr<Verb>> make_verbs() {
   verbs.push_back(make_source_verb());
   verbs.push_back(make_memory_verb());
   verbs.push_back(make_metrics_verb());
+  verbs.push_back(make_peaks_verb());
   verbs.push_back(make_doctor_verb());
   verbs.push_back(make_nvprof_verb());
   return verbs;

@@ -3,19 +3,37 @@
 #include "base/environment.h"
 #include "base/strings.h"
 #include "collector/process_facts.h"
+#include "handoff/modes.h"
 
 namespace warpsight::collector {
 
+namespace {
+
+// Without the launcher, nothing has checked them.
+handoff::Options read_options(const WarpsightClient* client, std::vector<Error>& problems) {
+  handoff::Options options = handoff::read_options(problems, client != nullptr ? client->options : nullptr);
+  for (Error& problem : problems) problem.message += " Its default was used.";
+  if (const std::vector<std::string> modes = handoff::keep_one_mode(options); !modes.empty()) {
+    problems.push_back({handoff::describe_clash(modes) + " Only " + modes.front() +
+                        " was used. `warpsight record --deep` runs the program once for each."});
+  }
+  if (options.deep)
+    problems.push_back({"WARPSIGHT_DEEP was ignored: only `warpsight record` can run the program again."});
+  return options;
+}
+
+}  // namespace
+
 Collector::Collector(const WarpsightClient* attached)
     : client(attached),
-      options(handoff::read_options(option_problems_, client != nullptr ? client->options : nullptr)),
+      options(read_options(client, option_problems_)),
       process_start(find_process_start()),
       capture(options,
               parse_count(variable(handoff::kLaunchTimeVariable).value_or("")).value_or(process_start)),
       mailbox_(variable(handoff::kMailboxVariable).value_or("")) {
   describe_process(*this);
   for (const Error& problem : option_problems_) {
-    notice(schema::Severity::note, "bad-option", problem.message + " Its default was used.");
+    notice(schema::Severity::note, "bad-option", problem.message);
   }
 }
 

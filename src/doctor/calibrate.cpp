@@ -21,19 +21,6 @@ namespace {
 
 using Variables = std::vector<std::string>;
 
-// The figures are cached, so they must not depend on how one run was set up.
-Variables neutral_environment() {
-  constexpr std::array<std::string_view, 4> kLeftOut{
-      "WARPSIGHT_", "CUDA_INJECTION64_PATH=", "NVTX_INJECTION64_PATH=", "CUDA_LAUNCH_BLOCKING="};
-  Variables kept;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (std::none_of(kLeftOut.begin(), kLeftOut.end(), [&](auto start) { return text.starts_with(start); }))
-      kept.emplace_back(text);
-  }
-  return kept;
-}
-
 bool is_in_use(const Gpu& gpu) {
   // Neither tells alone: a process may sleep, and the utilisation lingers after the program that caused it.
   const auto processes = gpu.processes();
@@ -116,6 +103,18 @@ class Calibrator {
 };
 
 }  // namespace
+
+Variables neutral_environment() {
+  constexpr std::array<std::string_view, 4> kLeftOut{
+      "WARPSIGHT_", "CUDA_INJECTION64_PATH=", "NVTX_INJECTION64_PATH=", "CUDA_LAUNCH_BLOCKING="};
+  Variables kept;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (std::none_of(kLeftOut.begin(), kLeftOut.end(), [&](auto start) { return text.starts_with(start); }))
+      kept.emplace_back(text);
+  }
+  return kept;
+}
 
 bool is_busy(const std::string& prefix, const std::string& gpu_uuid, Nanoseconds limit,
              Interruptions& interruptions) {

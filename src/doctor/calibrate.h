@@ -24,6 +24,9 @@ struct Calibration {
   std::optional<std::string> problem;  // why some or all are missing
 };
 
+// For the probe. Its figures are cached, so they must not depend on how one run was set up.
+std::vector<std::string> neutral_environment();
+
 // Whether other programs are at work on it, as far as NVML tells.
 bool is_busy(const std::string& prefix, const std::string& gpu_uuid, Nanoseconds limit,
              Interruptions& interruptions);

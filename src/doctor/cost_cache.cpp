@@ -28,48 +28,55 @@ std::string cache_folder() {
   return home ? *home + "/.cache/warpsight" : "";
 }
 
-std::string entry_name(const CostSubject& subject) {
+std::string entry_name(const std::string& subject, const std::string& versions, std::string_view kind) {
   const auto release = read_file("/sys/module/nvidia/version");
-  std::string name = fmt::format("{:.64}-{:.64}-driver{:.16}-cuda{}-cupti{}-{}.costs", subject.host,
-                                 subject.gpu_name, release ? join(split(*release, "\n"), "") : "",
-                                 subject.cuda_version, subject.cupti_version, WARPSIGHT_VERSION);
+  std::string name =
+      fmt::format("{}-driver{:.16}-{}-{}.{}", subject, release ? join(split(*release, "\n"), "") : "",
+                  versions, WARPSIGHT_VERSION, kind);
   const auto is_odd = [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; };
   std::replace_if(name.begin(), name.end(), is_odd, '_');
   return name;
 }
 
-bool make_folder(const std::string& folder) {
+}  // namespace
+
+CacheEntry::CacheEntry(const std::string& subject, const std::string& versions, std::string_view kind)
+    : folder_(cache_folder()),
+      path_(folder_.empty() ? "" : folder_ + "/" + entry_name(subject, versions, kind)) {}
+
+bool CacheEntry::make_folder() const {
   std::error_code error;
-  fs::create_directories(folder, error);
+  fs::create_directories(folder_, error);
   return !error;
 }
 
-}  // namespace
-
-CostCache::CostCache(const CostSubject& subject)
-    : folder_(cache_folder()), path_(folder_.empty() ? "" : folder_ + "/" + entry_name(subject)) {}
-
-std::optional<format::Costs> CostCache::find() const {
-  auto costs = format::read_costs(path_);
-  if (!costs || format::has_every_cost(*costs)) return costs;
+bool CacheEntry::is_recent() const {
   std::error_code error;
   const fs::file_time_type written = fs::last_write_time(path_, error);
-  if (error || fs::file_time_type::clock::now() - written > kRetryAfter) return std::nullopt;
-  return costs;
+  return !error && fs::file_time_type::clock::now() - written <= kRetryAfter;
 }
 
-void CostCache::keep(const format::Costs& costs) const {
-  const auto earlier = find();
-  if ((earlier && earlier->size() > costs.size()) || !make_folder(folder_)) return;
-  static_cast<void>(format::write_costs(path_, costs));
-}
-
-bool CostCache::claim() {
-  if (!make_folder(folder_)) return true;
+bool CacheEntry::claim() {
+  if (!make_folder()) return true;
   auto file = File::open(path_ + ".lock", O_RDWR | O_CREAT);
   if (!file) return true;
   claim_ = std::move(*file);
   return ::flock(claim_.descriptor(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+CostCache::CostCache(const CostSubject& subject)
+    : CacheEntry(fmt::format("{:.64}-{:.64}", subject.host, subject.gpu_name),
+                 fmt::format("cuda{}-cupti{}", subject.cuda_version, subject.cupti_version), "costs") {}
+
+std::optional<format::Costs> CostCache::find() const {
+  auto costs = format::read_costs(path());
+  return costs && !format::has_every_cost(*costs) && !is_recent() ? std::nullopt : costs;
+}
+
+void CostCache::keep(const format::Costs& costs) const {
+  const auto earlier = find();
+  if ((earlier && earlier->size() > costs.size()) || !make_folder()) return;
+  static_cast<void>(format::write_costs(path(), costs));
 }
 
 }  // namespace warpsight::doctor

@@ -1,7 +1,5 @@
 #include "format/code_file.h"
 
-#include <fcntl.h>
-#include <unistd.h>
 #include <zstd.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -15,7 +13,7 @@
 
 #include "base/file.h"
 #include "format/compression.h"
-#include "format/framing.h"
+#include "format/whole_file.h"
 
 namespace warpsight::format {
 namespace {
@@ -46,18 +44,23 @@ std::string code_path(const std::string& recording, u64 code) {
   return fs::path(recording) / "cubins" / name.data();
 }
 
+void remove_code(const std::string& recording) {
+  const fs::path folder = fs::path(code_path(recording, 0)).parent_path();
+  std::error_code error, ignored;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    const u64 code = std::strtoull(entry->path().filename().c_str(), nullptr, 16);
+    if (entry->path() == code_path(recording, code)) fs::remove(entry->path(), ignored);
+  }
+  ::rmdir(folder.c_str());
+}
+
 Status write_code(const std::string& path, std::string_view bytes) {
   const auto frame = pack(bytes);
   if (!frame) return frame.error();
   std::error_code ignored;
   fs::create_directory(fs::path(path).parent_path(), ignored);
-  const std::string draft = path + "." + to_hex(random_id());
-  const auto file = File::open(draft, O_WRONLY | O_CREAT | O_EXCL);
-  if (!file) return file.error();
-  Status written = file->write(*frame);
-  if (written && std::rename(draft.c_str(), path.c_str()) != 0) written = Error{errno_text(errno)};
-  if (!written) ::unlink(draft.c_str());
-  return written;
+  return write_whole_file(path, *frame);
 }
 
 Result<std::string> read_code(const std::string& path) {

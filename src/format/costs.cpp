@@ -1,20 +1,9 @@
 #include "format/costs.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstdio>
-#include <filesystem>
-
-#include "base/file.h"
-#include "base/strings.h"
-
 namespace warpsight::format {
 namespace {
 
-constexpr std::string_view kCostsHeader = "warpsight costs 1\n";
-constexpr size_t kLargestCostsFile = 4 * kKiB;
+constexpr std::string_view kKind = "costs";
 
 std::optional<u64> within_bounds(const Costs& costs, std::string_view name, const CostFigure& figure) {
   const auto found = costs.find(name);
@@ -43,40 +32,13 @@ Costs plausible_costs(const Costs& measured) {
 
 bool has_every_cost(const Costs& costs) { return costs.size() == 2 * kCostTimes.size() + kCostRates.size(); }
 
-std::string costs_path(const std::string& recorded_file) {
-  return std::filesystem::path(recorded_file).replace_extension(".costs");
-}
+std::string costs_path(const std::string& recorded_file) { return figures_path(recorded_file, kKind); }
 
 std::optional<Costs> read_costs(const std::string& path) {
-  const auto file = File::open(path, O_RDONLY | O_NONBLOCK);
-  if (!file) return std::nullopt;
-  std::string text(kLargestCostsFile, '\0');
-  const auto size = file->read_at(0, text);
-  text.resize(size ? *size : 0);
-  // Without its newline, the last number may have lost digits.
-  if (!text.starts_with(kCostsHeader) || !text.ends_with('\n')) return std::nullopt;
-
-  Costs costs;
-  for (const std::string& line : split(std::string_view(text).substr(kCostsHeader.size()), "\n")) {
-    const std::vector<std::string> sides = split(line, "=");
-    const auto value = sides.size() == 2 ? parse_count(sides[1]) : std::nullopt;
-    if (!value) return std::nullopt;
-    costs[sides[0]] = *value;
-  }
-  return plausible_costs(costs);
+  const auto costs = read_figures(path, kKind);
+  return costs ? std::optional(plausible_costs(*costs)) : std::nullopt;
 }
 
-Status write_costs(const std::string& path, const Costs& costs) {
-  std::string text(kCostsHeader);
-  for (const auto& [name, value] : costs) text += name + "=" + std::to_string(value) + "\n";
-
-  const std::string draft = path + "." + std::to_string(::getpid());
-  const auto file = File::open(draft, O_WRONLY | O_CREAT | O_EXCL);
-  if (!file) return file.error();
-  Status written = file->write(text);
-  if (written && std::rename(draft.c_str(), path.c_str()) != 0) written = Error{errno_text(errno)};
-  if (!written) ::unlink(draft.c_str());
-  return written;
-}
+Status write_costs(const std::string& path, const Costs& costs) { return write_figures(path, kKind, costs); }
 
 }  // namespace warpsight::format

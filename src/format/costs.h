@@ -1,12 +1,8 @@
 #pragma once
 
 #include <array>
-#include <map>
-#include <optional>
-#include <string>
-#include <string_view>
 
-#include "base/units.h"
+#include "format/figures.h"
 
 // What launches and copies cost on the machine that made a recording, with and without tracing.
 namespace warpsight::format {
@@ -37,8 +33,7 @@ inline constexpr std::array<CostFigure, 4> kCostRates{{
     {"pin_bytes_per_second", "Allocating pinned memory", 10 * kMiB, 4096 * kGiB},
 }};
 
-// By name. A figure that was not measured is missing.
-using Costs = std::map<std::string, u64, std::less<>>;
+using Costs = Figures;
 
 // Without the figures that are unknown or cannot be right.
 Costs plausible_costs(const Costs& measured);

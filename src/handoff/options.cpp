@@ -101,7 +101,7 @@ std::optional<std::string> default_of(std::string_view name, const char* const* 
   return std::nullopt;
 }
 
-constexpr std::array<OptionSpec, 23> kSpecs{{
+constexpr std::array<OptionSpec, 24> kSpecs{{
     {"-o,--output", kOutputVariable, "DIR",
      "The recording's folder; expands %p, %h and %q{VAR} (default: warpsight-N)", set_output},
     {"-f,--force", "WARPSIGHT_FORCE", nullptr, "Replace an earlier recording in that folder",
@@ -153,6 +153,9 @@ constexpr std::array<OptionSpec, 23> kSpecs{{
     {"--source", "WARPSIGHT_SOURCE", nullptr,
      "Also sample which instructions the kernels stall at, for `warpsight source`",
      set_switch<&Options::source>},
+    {"--deep", "WARPSIGHT_DEEP", nullptr,
+     "Run the program three times into one recording: with --sample-counters, --metrics and --source",
+     set_switch<&Options::deep>},
     {"--delay", "WARPSIGHT_DELAY", "TIME", "Capture nothing for this long after the start, such as 30s",
      set_time<&Options::delay>},
     {"--duration", "WARPSIGHT_DURATION", "TIME", "End the recording this long after capture begins",

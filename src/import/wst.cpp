@@ -44,7 +44,7 @@ class Loader {
     }
     facts_.finish();
     report_missing_parts(parts);
-    add_costs(parts.begin()->second.path);
+    add_figures(parts.begin()->second.path);
     const u64 created = parts.begin()->second.identity.created;
     const u64 first_event = model::first_event_time(*source_);
     // A stray time from before the process existed must not move the origin of all the others.
@@ -122,10 +122,13 @@ class Loader {
     return true;
   }
 
-  void add_costs(const std::string& first_file) {
+  void add_figures(const std::string& first_file) {
     const auto costs = format::read_costs(format::costs_path(first_file));
     for (const auto& [name, value] : costs.value_or(format::Costs()))
       source_->process.properties[std::string(schema::property::kCostPrefix) + name] = std::to_string(value);
+    const auto peaks = format::read_figures(format::figures_path(first_file, format::kPeaks), format::kPeaks);
+    for (const auto& [name, value] : peaks.value_or(format::Figures()))
+      source_->process.properties[std::string(schema::property::kPeakPrefix) + name] = std::to_string(value);
   }
 
   void report_missing_parts(const Parts& parts) {

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/strings.h"
+#include "format/code_file.h"
 #include "format/costs.h"
 #include "format/reader.h"
 #include "handoff/output_folder.h"
@@ -61,7 +62,14 @@ bool Recording::is_peers(const std::string& path) const {
   return !reader || reader->identity().run == run_id_;
 }
 
+Recording Recording::another() const {
+  Recording next = *this;
+  next.run_id_ = format::random_id();
+  return next;
+}
+
 Status Recording::clear_earlier(bool force) const {
+  bool has_replaced = false;
   for (const std::string& path : recorded_files(folder_)) {
     if (is_peers(path)) continue;
     if (!force)
@@ -69,10 +77,14 @@ Status Recording::clear_earlier(bool force) const {
                    " already holds a recording. Add --force to replace it, or choose another folder."};
     std::error_code error;
     fs::remove(format::costs_path(path), error);
+    fs::remove(format::figures_path(path, format::kPeaks), error);
     fs::remove(path, error);
     if (error)
       return Error{"cannot replace " + path + ": " + error.message() + ". Choose another folder with -o."};
+    has_replaced = true;
   }
+  // Peers may be writing theirs.
+  if (has_replaced && !is_shared()) format::remove_code(folder_);
   return {};
 }
 

@@ -15,6 +15,9 @@ class Recording {
   // With `folder` empty it takes the next numbered one, or for the ranks of a job one named after the job.
   static Result<Recording> create(std::string folder);
 
+  // For a further run into the same folder.
+  Recording another() const;
+
   const std::string& folder() const { return folder_; }
   const format::Id& run_id() const { return run_id_; }
   // Begins the name of each file of this launcher's processes.

@@ -23,6 +23,7 @@ MODULES = (
     "known",
     "lines",
     "source",
+    "peaks",
     "doctor",
     "contract",
     "windows",

@@ -112,6 +112,6 @@ def loses_nothing(case, way, *options):
 
 @test("source.overflow", alone=True)
 def overflow(case):
-    outcome = record(case, "lasting", "--sample-interval", "100ns")
+    outcome = record(case, "lasting", "--sample-interval", "2us")
     case.check("faster than they could be decoded" in " ".join(outcome.err.split()), "the loss is reported")
     case.equal("kernels", case.stats(whole=False)["totals"]["kernels"], 12_000)

@@ -1,0 +1,1 @@
+install(PROGRAMS run DESTINATION libexec/warpsight/bench RENAME peaks)

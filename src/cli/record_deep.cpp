@@ -1,0 +1,70 @@
+#include "cli/record_deep.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "cli/verb.h"
+
+namespace warpsight::cli {
+namespace {
+
+struct Mode {
+  const char* variable;
+  std::string value;
+  const char* purpose;
+};
+
+bool is_used_up_by_reading(int descriptor) {
+  struct stat status {};
+  return ::fstat(descriptor, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+}
+
+}  // namespace
+
+Ending run_deep(const RecordedRun& first, const std::vector<std::string>& command,
+                const handoff::Options& options, RecordReport& report) {
+  const std::array<Mode, 3> modes{
+      {{"WARPSIGHT_SAMPLE_COUNTERS", "1", "the timeline, with sampled counters"},
+       {"WARPSIGHT_METRICS", options.metrics.value_or(kDeepMetrics), "counters by replay"},
+       {"WARPSIGHT_SOURCE", "1", "source samples"}}};
+  const auto tell = [&](const std::string& message) {
+    if (!options.quiet) say(message);
+  };
+  tell(fmt::format(
+      "--deep runs the program {} times, and whatever it prints, writes or sends happens each time.{}",
+      modes.size(),
+      is_used_up_by_reading(STDIN_FILENO)
+          ? " Its input is a pipe, so what one run reads the next does not get; a file is read anew."
+          : ""));
+  const off_t input_start = ::lseek(STDIN_FILENO, 0, SEEK_CUR);
+  ::unsetenv("WARPSIGHT_DEEP");
+
+  Ending ending;
+  for (size_t done = 0; done < modes.size(); ++done) {
+    const Mode& mode = modes[done];
+    for (const Mode& other : modes) ::unsetenv(other.variable);
+    ::setenv(mode.variable, mode.value.c_str(), 1);
+    if (input_start >= 0) ::lseek(STDIN_FILENO, input_start, SEEK_SET);
+    tell(fmt::format("run {} of {}: {}.", done + 1, modes.size(), mode.purpose));
+    ending = (done == 0 ? first : first.another()).run(command, report.mailbox(), [&](auto&) {
+      if (done == 0) report.follow();
+    });
+    // It was for the counters.
+    ::unsetenv("WARPSIGHT_SAMPLE_INTERVAL");
+    const bool has_recorded = !first.recording().own_files().empty() && report.has_traced();
+    if (ending.status == 0 && has_recorded) continue;
+    if (done + 1 < modes.size()) {
+      say(fmt::format(
+          "run {} {}, so the rest are left out.", done + 1,
+          ending.status != 0 ? fmt::format("ended with status {}", ending.status) : "recorded nothing"));
+    }
+    break;
+  }
+  return ending;
+}
+
+}  // namespace warpsight::cli
