@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "base/file.h"
+
+namespace warpsight {
+
+// An output that is written under a temporary name beside its own, and takes that name only when it is whole.
+// A failure, or a signal that ends the program, leaves no half file and destroys no old one. A pipe or a
+// device is written directly. Errors name the file and the way out.
+class DraftFile {
+ public:
+  // A program has one draft at a time.
+  static Result<DraftFile> create(const std::string& path);
+  DraftFile(DraftFile&& other) noexcept;
+  DraftFile& operator=(DraftFile&&) = delete;
+  ~DraftFile();
+
+  Status write(std::string_view bytes) const;
+  Status commit();
+
+  // For a library that opens the file itself. Empty for a pipe or a device.
+  const std::string& temporary_path() const { return temporary_; }
+  // The error for a failure to write, from its cause.
+  Error failure(const std::string& cause) const;
+
+ private:
+  explicit DraftFile(std::string path) : path_(std::move(path)) {}
+
+  std::string path_, target_, temporary_;  // the target is the path with its links followed
+  File file_;
+};
+
+}  // namespace warpsight
