@@ -9,6 +9,7 @@ build_packages=(
   g++
   libcli11-dev
   libdw-dev
+  libeigen3-dev
   libfmt-dev
   libgmock-dev
   libgtest-dev

@@ -9,6 +9,7 @@ namespace {
 
 using schema::CounterSample;
 using schema::kAbsent;
+using Scope = SampleSource::Scope;
 
 // Starting and stopping take a few milliseconds, in which samples go on being taken.
 constexpr u64 kBurstSamples = SampleSource::kCapacity * 15 / 16;
@@ -18,7 +19,7 @@ constexpr u64 kMostOverflowsInARow = 5;
 }  // namespace
 
 Status SamplingSchedule::run() {
-  Status status = configure(plan_.fine_interval);
+  Status status = configure(Scope::all);
   for (u64 wanted = plan_.first_series; status && !finishing_; wanted = plan_.later_series) {
     while (!finishing_ && !hooks_.is_wanted()) {
       hooks_.on_started();
@@ -39,9 +40,9 @@ void SamplingSchedule::finish() {
 Status SamplingSchedule::sample_in_bursts(u64 wanted) {
   const Nanoseconds deadline = steady_now() + plan_.longest_series;
   for (busy_samples_ = 0; busy_samples_ < wanted && steady_now() < deadline && goes_on();) {
-    Status status = configure(plan_.fine_interval);
+    Status status = configure(Scope::all);
     if (status) status = begin();
-    const Nanoseconds end = steady_now() + kBurstSamples * interval_;
+    const Nanoseconds end = steady_now() + kBurstSamples * plan_.fine_interval;
     if (status) status = source_.prepare();
     if (!status) return status;
     wait_until(end);
@@ -54,12 +55,12 @@ Status SamplingSchedule::sample_in_bursts(u64 wanted) {
 Status SamplingSchedule::sample_continuously() {
   const Nanoseconds deadline = steady_now() + plan_.coarse_stretch;
   while (steady_now() < deadline && goes_on()) {
-    Status status = configure(plan_.coarse_interval);
+    Status status = configure(Scope::traffic);
     if (status) status = begin();
     if (!status) return status;
     Nanoseconds next = steady_now();
     // A reading that falls behind ends the stretch, and the pause that follows lets it catch up.
-    for (bool keeps_up = true, is_last = false; !is_last && interval_ != 0;) {
+    for (bool keeps_up = true, is_last = false; !is_last && scope_;) {
       if (Status prepared = source_.prepare(); !prepared) return prepared;
       wait_until(next += plan_.coarse_reading_period);
       is_last = !keeps_up || steady_now() >= deadline || !goes_on();
@@ -76,7 +77,7 @@ Result<bool> SamplingSchedule::deliver() {
   auto reading = source_.read();
   if (!reading) return reading.error();
   if (reading->has_overflowed) {
-    interval_ = 0;
+    scope_.reset();
     hooks_.on_overflow();
     if (++overflows_in_a_row_ < kMostOverflowsInARow) return false;
     return Error{
@@ -98,8 +99,9 @@ Result<bool> SamplingSchedule::deliver() {
   return !reading->is_full;
 }
 
-Status SamplingSchedule::configure(Nanoseconds interval) {
-  return std::exchange(interval_, interval) == interval ? Status() : source_.configure(interval);
+Status SamplingSchedule::configure(Scope scope) {
+  if (std::exchange(scope_, scope) == scope) return {};
+  return source_.configure(scope == Scope::all ? plan_.fine_interval : plan_.coarse_interval, scope);
 }
 
 Status SamplingSchedule::begin() {

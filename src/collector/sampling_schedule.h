@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "collector/event.h"
@@ -16,12 +17,14 @@ class SampleSource {
     bool is_full = false;                        // later samples found no room
     bool has_overflowed = false;                 // all are lost, and it must be configured again
   };
+  // The multiprocessors' counters cost about as much to read as the time that they cover, at any interval.
+  enum class Scope { all, traffic };
   // How many samples one reading holds.
   static constexpr u64 kCapacity = 1024;
 
   virtual ~SampleSource() = default;
   // While it is stopped. It is slow, and no sample is taken meanwhile.
-  virtual Status configure(Nanoseconds interval) = 0;
+  virtual Status configure(Nanoseconds interval, Scope scope) = 0;
   virtual Status start() = 0;
   virtual Status stop() = 0;
   // Makes room for the next reading, which can be done while waiting for it.
@@ -32,7 +35,7 @@ class SampleSource {
 };
 
 // Decides when a GPU is sampled and how finely. Reading a fine sample takes longer than the sample lasts, so
-// fine ones come in bursts, and coarse ones fill the time between series of bursts.
+// fine ones come in bursts, and coarse ones of the traffic alone fill the time between series of bursts.
 class SamplingSchedule {
  public:
   struct Plan {
@@ -64,7 +67,7 @@ class SamplingSchedule {
   Status sample_continuously();
   // Returns whether the source can go on as it is.
   Result<bool> deliver();
-  Status configure(Nanoseconds interval);
+  Status configure(SampleSource::Scope scope);
   Status begin();
   bool goes_on() const { return !finishing_ && hooks_.is_wanted(); }
   void wait_until(Nanoseconds deadline);
@@ -74,7 +77,7 @@ class SamplingSchedule {
   const Hooks hooks_;
   std::atomic<bool> finishing_{false};
   Event wake_;
-  Nanoseconds interval_ = 0;  // 0 if the source must be configured
+  std::optional<SampleSource::Scope> scope_;  // empty if the source must be configured
   u64 busy_samples_ = 0, last_end_ = 0, overflows_in_a_row_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "model/companions.h"
+#include "schema/counters.h"
 
 namespace warpsight::model {
 namespace {
@@ -82,6 +83,27 @@ void report_missing_ranks(const std::vector<std::unique_ptr<Source>>& sources, Q
       missing == 1 ? "is" : "are"));
 }
 
+void report_sampling(const std::vector<std::unique_ptr<Source>>& sources, Quality& quality) {
+  bool was_held = false, has_samples = false;
+  u64 overflows = 0;
+  for (const auto& source : sources) {
+    const Process& process = source->process;
+    was_held |= process.text(property::kCounterSamples) == schema::CounterSample::kHeldElsewhere;
+    has_samples |= process.collection(property::kCounterSamples).collected();
+    overflows += process.number(schema::CounterSample::kOverflowsProperty).value_or(0);
+  }
+  if (was_held && !has_samples) {
+    quality.lose(
+        "Counters were not sampled: another process or tool held them, such as DCGM (dcgmi profile --pause) or "
+        "Nsight Compute.");
+  }
+  if (overflows > 0) {
+    quality.warn(fmt::format(
+        "Overflows of the sampling hardware: {}. The samples around each are missing, and the others are sound.",
+        overflows));
+  }
+}
+
 }  // namespace
 
 Job::Job(std::vector<std::unique_ptr<Source>> all, const std::vector<std::string>& unreadable)
@@ -105,6 +127,7 @@ Job::Job(std::vector<std::unique_ptr<Source>> all, const std::vector<std::string
                     quality.dropped_records));
   }
   report_remarks(sources, quality);
+  report_sampling(sources, quality);
   quality_without_cuts_ = quality;
   report_cuts(true);
 }

@@ -22,7 +22,7 @@ struct Counter {
 };
 
 // What a whole GPU did in one interval, for any process. Intervals do not overlap, and there may be gaps.
-// A column is absent if the GPU cannot sample it.
+// A column is absent if the GPU cannot sample it. Coarse samples have only the bytes and `dram`.
 struct CounterSample {
   static constexpr Table kTable = Table::counter_sample;
   // Other processes had a context on this GPU.
@@ -31,6 +31,8 @@ struct CounterSample {
   static constexpr u64 kAfterOverflow = 2;
   // The key of a Property: how often that happened.
   static constexpr std::string_view kOverflowsProperty = "counter_sample_overflows";
+  // The value of property::kCounterSamples if another process or tool had the counters.
+  static constexpr std::string_view kHeldElsewhere = "held elsewhere";
   // The value of a load when its unit works at its peak for the whole interval.
   static constexpr u64 kPeak = 100'000;
 

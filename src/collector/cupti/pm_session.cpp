@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "cupti/counters/sample_set.h"
 
@@ -13,22 +14,21 @@ namespace {
 
 using schema::CounterSample;
 
-// A burst takes about 10 MiB, and a busy GPU about 60 MiB a second however coarsely it is sampled.
+// A burst takes about 10 MiB.
 constexpr size_t kHardwareBufferBytes = 64 * kMiB;
 
 class PmSession final : public SampleSource {
  public:
-  PmSession(const ProfilerLibrary& library, const Clock& clock, size_t device, SampleSet set)
+  PmSession(const ProfilerLibrary& library, const Clock& clock, size_t device, std::string chip,
+            std::vector<std::uint8_t> availability)
       : library_(library),
         clock_(clock),
         device_(device),
-        set_(std::move(set)),
-        names_(c_strings(set_.metrics)) {
-    while (always_evaluated_ < names_.size() && !set_.columns[always_evaluated_].needs_a_warp)
-      ++always_evaluated_;
-  }
+        chip_(std::move(chip)),
+        availability_(std::move(availability)) {}
 
-  Status configure(Nanoseconds interval) override {
+  Status configure(Nanoseconds interval, Scope scope) override {
+    if (Status chosen = choose(scope); !chosen) return chosen;
     // CUPTI accepts a second configuration and ignores it.
     disable();
     WARPSIGHT_PARAMETERS(CUpti_PmSampling_Enable_Params, enable);
@@ -37,10 +37,10 @@ class PmSession final : public SampleSource {
     object_ = enable.pPmSamplingObject;
 
     // These count only cycles of a clock that runs at up to about 1.5 GHz.
-    const bool counts_cycles = set_.host->name().starts_with("TU") || set_.host->name() == "GA100";
+    const bool counts_cycles = chip_.starts_with("TU") || chip_ == "GA100";
     WARPSIGHT_PARAMETERS(CUpti_PmSampling_SetConfig_Params, config);
-    config.configSize = set_.schedule.image.size();
-    config.pConfig = set_.schedule.image.data();
+    config.configSize = set_->schedule.image.size();
+    config.pConfig = set_->schedule.image.data();
     config.hardwareBufferSize = kHardwareBufferBytes;
     config.samplingInterval = counts_cycles ? interval * 3 / 2 : interval;
     config.triggerMode = counts_cycles ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL
@@ -108,6 +108,20 @@ class PmSession final : public SampleSource {
     return library_.call(function, &parameters);
   }
 
+  Status choose(Scope scope) {
+    if (!sets_.contains(scope)) {
+      auto set = SampleSet::choose(library_, chip_, availability_, scope == Scope::traffic);
+      if (!set) return set.error();
+      sets_[scope] = std::move(*set);
+    }
+    set_ = &sets_[scope];
+    names_ = c_strings(set_->metrics);
+    always_evaluated_ = 0;
+    while (always_evaluated_ < names_.size() && !set_->columns[always_evaluated_].needs_a_warp)
+      ++always_evaluated_;
+    return {};
+  }
+
   void disable() {
     WARPSIGHT_PARAMETERS(CUpti_PmSampling_Disable_Params, end);
     if (object_ != nullptr) static_cast<void>(call("cuptiPmSamplingDisable", end));
@@ -124,7 +138,7 @@ class PmSession final : public SampleSource {
                          device_};
     if (status) status = evaluate(index, 0, always_evaluated_, sample);
     // The multiprocessors' metrics are the slow ones.
-    for (size_t i = always_evaluated_; i < names_.size(); ++i) sample.*set_.columns[i].member = 0;
+    for (size_t i = always_evaluated_; i < names_.size(); ++i) sample.*set_->columns[i].member = 0;
     if (status && sample.active != 0) status = evaluate(index, always_evaluated_, names_.size(), sample);
     if (!status) return status.error();
     return sample;
@@ -132,10 +146,10 @@ class PmSession final : public SampleSource {
 
   Status evaluate(size_t index, size_t first, size_t end, CounterSample& sample) {
     if (first == end) return {};
-    const auto values = set_.host->evaluate(data_, std::span(names_).subspan(first, end - first), index);
+    const auto values = set_->host->evaluate(data_, std::span(names_).subspan(first, end - first), index);
     if (!values) return values.error();
     for (size_t i = first; i < end; ++i) {
-      const SampleSet::Column& column = set_.columns[i];
+      const SampleSet::Column& column = set_->columns[i];
       const double value = (*values)[i - first] * (column.is_load ? CounterSample::kPeak / 100 : 1);
       sample.*column.member =
           value >= 0 && value < 0x1p63 ? static_cast<u64>(std::llround(value)) : schema::kAbsent;
@@ -146,7 +160,10 @@ class PmSession final : public SampleSource {
   const ProfilerLibrary library_;
   const Clock& clock_;
   const size_t device_;
-  const SampleSet set_;
+  const std::string chip_;
+  const std::vector<std::uint8_t> availability_;
+  std::map<Scope, SampleSet> sets_;
+  const SampleSet* set_ = nullptr;
   std::vector<const char*> names_;
   size_t always_evaluated_ = 0;
   std::vector<std::uint8_t> data_;
@@ -169,9 +186,7 @@ Result<std::unique_ptr<SampleSource>> open_pm_session(const LoadedCupti& cupti, 
   if (!chip) return chip.error();
   const auto availability = available_counters(*library, device);
   if (!availability) return availability.error();
-  auto set = SampleSet::choose(*library, *chip, *availability);
-  if (!set) return set.error();
-  return {std::make_unique<PmSession>(*library, clock, device, std::move(*set))};
+  return {std::make_unique<PmSession>(*library, clock, device, *chip, *availability)};
 }
 
 }  // namespace warpsight::collector::cupti

@@ -95,13 +95,14 @@ class Chooser {
 }  // namespace
 
 Result<SampleSet> SampleSet::choose(const ProfilerLibrary& library, const std::string& chip,
-                                    const std::vector<std::uint8_t>& availability) {
+                                    const std::vector<std::uint8_t>& availability, bool only_traffic) {
   Chooser chooser(library, chip, availability);
   const auto host = chooser.open();
   if (!host) return host.error();
   std::vector<std::vector<Option>> wished;
   std::vector<Option> usual;
   for (const Wish& wish : kWishes) {
+    if (only_traffic && wish.column.is_load && wish.column.member != &Sample::dram) continue;
     std::vector<Option> options = options_for(wish, (*host)->bases());
     if (options.empty()) continue;
     if (!wish.stems.starts_with("nvl")) usual.push_back(options.front());

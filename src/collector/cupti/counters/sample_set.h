@@ -15,7 +15,7 @@ struct SampleSet {
 
   // `availability` is as for ProfilerHost.
   static Result<SampleSet> choose(const ProfilerLibrary& library, const std::string& chip,
-                                  const std::vector<std::uint8_t>& availability);
+                                  const std::vector<std::uint8_t>& availability, bool only_traffic);
 
   std::unique_ptr<ProfilerHost> host;
   ProfilerHost::Schedule schedule;
