@@ -1,5 +1,6 @@
-// copies COUNT: launches that many kernels, each of which copies 256 MiB.
+// copies COUNT: launches that many kernels, each of which copies 256 MiB, and prints the seconds that they took.
 
+#include <chrono>
 #include <iostream>
 #include <string>
 
@@ -21,7 +22,10 @@ int main(int argc, char** argv) {
   CHECK(cudaMalloc(&from, kBytes));
   CHECK(cudaMalloc(&to, kBytes));
   CHECK(cudaMemset(from, 1, kBytes));
+  CHECK(cudaDeviceSynchronize());
+  const auto began = std::chrono::steady_clock::now();
   for (long i = std::stol(argv[1]); i > 0; --i)
     copy<<<kBytes / sizeof(float4) / kThreads, kThreads>>>(from, to);
   CHECK(cudaDeviceSynchronize());
+  std::cout << std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count() << '\n';
 }

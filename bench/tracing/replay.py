@@ -1,10 +1,12 @@
 """Counters by replay, from the command to the table of values, beside Nsight Compute."""
 
 import math
+import os
 import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 from intervals import estimate, ratios
@@ -25,14 +27,30 @@ METRICS = ",".join(
 )
 
 
-def time_ncu(ncu: Tool, words: list[str], limit: int) -> tuple[float, int, bool]:
-    """The seconds that it took, the launches that it profiled, and whether it finished within the limit."""
-    start = time.perf_counter()
-    done = subprocess.run(ncu.command(words, Path(), limit), capture_output=True, text=True, check=False)
-    seconds = time.perf_counter() - start
-    if done.returncode != 0 and seconds < limit:
-        raise RuntimeError(f"ncu failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-    return min(seconds, limit), done.stdout.count("==PROF== Profiling"), done.returncode == 0
+@dataclass
+class NcuRun:
+    began: float  # the time of day
+    seconds: float
+    printed: str
+    finished: bool
+
+    def __str__(self) -> str:
+        launches = self.printed.count("==PROF== Profiling")
+        return f"{'' if self.finished else 'stopped after '}{self.seconds:.2f} s, replaying {launches} launches"
+
+
+def run_ncu(ncu: Tool, words: list[str], limit: int) -> NcuRun:
+    limit = min(limit, int(os.environ.get("NCU_SECONDS", limit)))
+    began, start = time.time(), time.perf_counter()
+    # A file, not a pipe: the target of a stopped ncu may hold it open for a while.
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        status = subprocess.run(ncu.command(words, Path(), limit), stdout=log, stderr=log, check=False).returncode
+        seconds = time.perf_counter() - start
+        log.seek(0)
+        printed = log.read()
+    if status != 0 and seconds < limit:
+        raise RuntimeError(f"ncu failed:\n{printed[-2000:]}")
+    return NcuRun(began, min(seconds, limit), printed, status == 0)
 
 
 def race(tools: Tools, rounds: int, words: list[str], ours: Tool, ncu: Tool, enough: float) -> None:
@@ -50,9 +68,9 @@ def race(tools: Tools, rounds: int, words: list[str], ours: Tool, ncu: Tool, eno
         launches = sum(kernel["calls"] for kernel in kernels)
         replayed = launches - sum(kernel["timed"] for kernel in kernels)
         print(f"  warpsight: {recorded + read:.2f} s, replaying {replayed} of {launches} launches", flush=True)
-        seconds, profiled, finished = time_ncu(ncu, words, math.ceil(enough * (recorded + read)))
-        times["ncu"].append(seconds)
-        print(f"  ncu: {'' if finished else 'stopped after '}{seconds:.2f} s, replaying {profiled}", flush=True)
+        theirs = run_ncu(ncu, words, math.ceil(enough * (recorded + read)))
+        times["ncu"].append(theirs.seconds)
+        print(f"  ncu: {theirs}", flush=True)
     for name, values in times.items():
         print(f"  {name + ', s':16}{estimate(values, 2)}")
     print(f"  {'times faster':16}{estimate(ratios(times['ncu'], times['warpsight']), 1)}")

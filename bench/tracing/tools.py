@@ -58,6 +58,7 @@ class Tools:
         self.bare = Tool("bare CUPTI, same kinds", environment=bare)
         self.bare_callbacks = Tool("bare CUPTI, callbacks", environment={**bare, "BARE_CALLBACKS": "1"})
         self.warpsight = self.record("warpsight")
+        self.sampler = self.record("record --sample-counters", "--sample-counters")
         self.nsys = Tool(
             "nsys",
             [nsys, "profile", *NSYS_OPTIONS, "-o", "OUTPUT"],

@@ -1,5 +1,6 @@
 """A launch-bound transformer training step. For each line `step COUNT` of IN, writes the ns per step to OUT.
 
+For the line `resident`, it writes its resident MiB.
 Usage: torch_step.py [--torch-profiler] IN OUT
 """
 
@@ -38,6 +39,10 @@ def main() -> None:
         for served, request in enumerate(requests):
             if served == 1:
                 move_to_fixed_cores()
+            if request.startswith("resident"):
+                pages = int(Path("/proc/self/statm").read_text().split()[1])
+                print(pages * os.sysconf("SC_PAGESIZE") / 2**20, file=answers, flush=True)
+                continue
             count = int(request.split()[1])
             start = time.perf_counter_ns()
             for _ in range(count):

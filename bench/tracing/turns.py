@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from tools import Tool
@@ -56,10 +57,8 @@ class Server:
                 stderr=log,
             )
 
-    def ask(self, request: str) -> None:
+    def ask(self, request: str) -> float:
         os.write(self.requests, f"{request}\n".encode())
-
-    def answer(self) -> float:
         while not select.select([self.answers], [], [], 1)[0]:
             if self.process.poll() is not None:
                 raise RunFailed(self.tool, self.log)
@@ -77,25 +76,29 @@ class Server:
             raise RunFailed(self.tool, self.log)
 
 
-def one_round(tools: list[Tool], words: list[str], requests: list[str], turns: int) -> Samples:
-    samples: Samples = {request: {tool.name: [] for tool in tools} for request in requests}
+@contextlib.contextmanager
+def serving(tools: list[Tool], words: list[str]) -> Iterator[list[Server]]:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         servers = [Server(tool, words, Path(scratch, str(i))) for i, tool in enumerate(tools)]
         try:
-            for request in requests:
-                for server in servers:
-                    server.ask(request)
-                    server.answer()
-            for request in requests * turns:
-                for server in random.sample(servers, len(servers)):
-                    time.sleep(PAUSE_S)
-                    server.ask(request)
-                    samples[request][server.tool.name].append(server.answer())
+            yield servers
         finally:
             for server in servers:
                 server.stop()
         for server in servers:
             server.wait()
+
+
+def one_round(tools: list[Tool], words: list[str], requests: list[str], turns: int) -> Samples:
+    samples: Samples = {request: {tool.name: [] for tool in tools} for request in requests}
+    with serving(tools, words) as servers:
+        for request in requests:
+            for server in servers:
+                server.ask(request)
+        for request in requests * turns:
+            for server in random.sample(servers, len(servers)):
+                time.sleep(PAUSE_S)
+                samples[request][server.tool.name].append(server.ask(request))
     return samples
 
 

@@ -5,6 +5,7 @@
 #include "analysis/companions.h"
 #include "analysis/kernel_counters.h"
 #include "analysis/roofline.h"
+#include "analysis/sampled_metrics.h"
 #include "analysis/unusable_rows.h"
 #include "analysis/walk.h"
 #include "base/hash.h"
@@ -167,6 +168,12 @@ std::string why_not_measured(const KernelMetrics& kernel, const KernelReport& re
   return "no launch was chosen, or one was made while a graph was being captured";
 }
 
+std::string why_not_resolved(const KernelMetrics& kernel) {
+  return kernel.was_sampled ? "the samples are too few to tell it from its neighbours. A longer run, or a shorter "
+                              "--sample-interval, resolves more"
+                            : "no sample was taken while it ran";
+}
+
 void note_collection(const model::Process& process, KernelReport& report) {
   report.asked_for_counters |= process.text(property::kMetrics).has_value();
   report.counters_denied |=
@@ -175,6 +182,17 @@ void note_collection(const model::Process& process, KernelReport& report) {
 }
 
 }  // namespace
+
+bool allow_for_unresolved(MetricValues& metric, double share_of_time) {
+  constexpr double kMostUnresolved = 0.2;
+  if (metric.uncertainty) *metric.uncertainty += metric.average * std::max(share_of_time, 0.0);
+  return share_of_time <= kMostUnresolved;
+}
+
+bool LaunchFigures::has_counters() const {
+  return std::any_of(metrics.begin(), metrics.end(),
+                     [](const MetricValues& metric) { return metric.method != Method::computed; });
+}
 
 const MetricValues* LaunchFigures::find(std::string_view name) const {
   const auto found = std::find_if(metrics.begin(), metrics.end(), [&](const MetricValues& one) {
@@ -210,12 +228,15 @@ Result<KernelReport> report_kernels(const model::Job& job, const Filter& filter,
   if (!sources) return sources.error();
   KernelReport report{job.quality};
   Gatherer gatherer(report);
+  SampledMetrics sampled;
   // Times and ranges mean nothing in another run.
   const Filter any_time{.kernel = filter.kernel, .devices = filter.devices};
   for (const model::Source* source : *sources) {
     gatherer.read(*source, model::is_companion(source->process) ? any_time : filter, job.origin, progress);
+    sampled.read(job, *source, filter);
     note_collection(source->process, report);
   }
+  report.has_samples = sampled.has_samples();
   list_kernels(gatherer, report);
 
   const auto is_longer = [](const LaunchFigures& a, const LaunchFigures& b) {
@@ -223,12 +244,14 @@ Result<KernelReport> report_kernels(const model::Job& job, const Filter& filter,
   };
   for (KernelMetrics& kernel : report.kernels) {
     std::stable_sort(kernel.shapes.begin(), kernel.shapes.end(), is_longer);
+    sampled.add_to(kernel);
     place_under_roofs(kernel, report.gpus[kernel.gpu]);
-    if (report.asked_for_counters && kernel.measured == 0)
-      kernel.not_measured = why_not_measured(kernel, report);
+    if (kernel.has_counters()) continue;
+    if (report.has_samples) kernel.not_measured = why_not_resolved(kernel);
+    if (report.asked_for_counters) kernel.not_measured = why_not_measured(kernel, report);
   }
   std::stable_sort(report.kernels.begin(), report.kernels.end(), is_longer);
-  report_unusable_rows(gatherer.invalid_timestamps, gatherer.lost_rows + gatherer.counters.lost_rows(),
+  report_unusable_rows(gatherer.invalid_timestamps, gatherer.lost_rows + gatherer.counters.lost_rows() + sampled.lost_rows(),
                        report.quality);
   return report;
 }

@@ -25,6 +25,13 @@ struct MetricValues {
   double weight = 1;  // of a launch among other shapes': its time for a rate, its bytes for an intensity
 };
 
+// A sampled figure may stand for launches that have none, if they take at most a fifth of the time. This widens
+// its uncertainty by their share, and returns whether it may.
+bool allow_for_unresolved(MetricValues& metric, double share_of_time);
+
+// What else was on the GPU while counters were sampled, which count all of it.
+enum class SharedWith { nothing, stream, process };
+
 enum class Bound { unknown, memory, compute, latency, grid };
 
 // Of one shape, or of a whole kernel.
@@ -34,7 +41,10 @@ struct LaunchFigures {
   Nanoseconds total_ns = 0;
   std::vector<MetricValues> metrics;  // in the order in which they were asked for, then the computed ones
   Bound bound = Bound::unknown;
+  bool was_sampled = false;  // some sample overlaps a launch
+  SharedWith shared_with = SharedWith::nothing;
 
+  bool has_counters() const;
   // Null unless it has a value.
   const MetricValues* find(std::string_view name) const;
   std::optional<double> value(std::string_view name) const;
@@ -55,7 +65,7 @@ struct KernelMetrics : LaunchFigures {
   u64 device = 0;
   size_t gpu = 0;                           // in KernelReport::gpus
   std::vector<ShapeMetrics> shapes;         // longest first
-  std::optional<std::string> not_measured;  // the reason, if no launch was
+  std::optional<std::string> not_measured;  // the reason, if counters were asked for and it has none
 };
 
 struct Gpu {
@@ -68,6 +78,7 @@ struct KernelReport {
   model::Quality quality;
   bool asked_for_counters = false;
   bool counters_denied = false;  // or unsupported
+  bool has_samples = false;
   bool is_joined = false;        // the counters are of another run than the times
   std::optional<u64> passes;
   std::vector<Gpu> gpus;               // those of the same id and model are one

@@ -230,17 +230,22 @@ void place_shape(ShapeMetrics& shape, const std::string& kernel, const Gpu& gpu)
 }
 
 void average_shapes(KernelMetrics& kernel) {
-  const size_t given = kernel.metrics.size();
-  std::map<std::string, std::pair<size_t, double>> places;  // with the weight so far
-  for (size_t i = 0; i < given; ++i) places[kernel.metrics[i].name] = {i, 0};
+  struct Place {
+    size_t index;
+    double weights = 0, time = 0;
+  };
+  std::map<std::string, Place> places;
+  double time = 0;
   for (const ShapeMetrics& shape : kernel.shapes) {
+    time += shape.time_in_all();
     for (const MetricValues& part : shape.metrics) {
-      auto& [place, weights] = places.try_emplace(part.name, kernel.metrics.size(), 0).first->second;
-      if (place == kernel.metrics.size()) kernel.metrics.push_back({part.name, part.unit, part.method});
-      if (place < given || part.launches == 0) continue;
-      MetricValues& sum = kernel.metrics[place];
+      Place& place = places.try_emplace(part.name, Place{kernel.metrics.size()}).first->second;
+      if (place.index == kernel.metrics.size()) kernel.metrics.push_back({part.name, part.unit, part.method});
+      if (part.launches == 0) continue;
+      MetricValues& sum = kernel.metrics[place.index];
       const double weight = part.weight * static_cast<double>(shape.calls),
-                   share = weight / (weights += weight);
+                   share = weight / (place.weights += weight);
+      place.time += shape.time_in_all();
       sum.launches += part.launches;
       sum.average += (part.average - sum.average) * share;
       sum.is_estimate |= part.is_estimate;
@@ -251,6 +256,12 @@ void average_shapes(KernelMetrics& kernel) {
         sum.uncertainty = std::lerp(sum.uncertainty.value_or(0), part.uncertainty.value_or(0), share);
     }
   }
+  std::vector<MetricValues> kept;
+  for (MetricValues& metric : kernel.metrics) {
+    if (!metric.uncertainty || time == 0 || allow_for_unresolved(metric, 1 - places.at(metric.name).time / time))
+      kept.push_back(std::move(metric));
+  }
+  kernel.metrics = std::move(kept);
 }
 
 }  // namespace
@@ -259,17 +270,16 @@ std::optional<double> compute_load(const LaunchFigures& figures) {
   const auto whole = figures.value("compute_load");
   return whole ? whole
          : figures.find("issue_load") != nullptr
-             ? highest_of(figures, {"issue_load", "tensor_load", "fma_load"})
+             ? highest_of(figures, {"issue_load", "tensor_load", "fma_load", "fp64_load"})
              : std::nullopt;
 }
 
 std::optional<double> memory_load(const LaunchFigures& figures) {
   const auto whole = figures.value("memory_load");
-  return whole ? whole : highest_of(figures, {"dram_load", "l2_load", "l1_load"});
+  return whole ? whole : highest_of(figures, {"dram_load", "l2_load", "l2_least_load", "l1_load"});
 }
 
 void place_under_roofs(KernelMetrics& kernel, const Gpu& gpu) {
-  const bool has_own_metrics = !kernel.metrics.empty();
   std::map<Bound, double> times;
   for (ShapeMetrics& shape : kernel.shapes) {
     place_shape(shape, kernel.name, gpu);
@@ -279,9 +289,6 @@ void place_under_roofs(KernelMetrics& kernel, const Gpu& gpu) {
   kernel.bound = std::max_element(times.begin(), times.end(), [](auto& a, auto& b) {
                    return a.second < b.second;
                  })->first;
-  if (!has_own_metrics) return;
-  Placer(kernel, kernel.name, gpu.ceilings).place();
-  if (kernel.bound == Bound::unknown) kernel.bound = judge(kernel);
 }
 
 }  // namespace warpsight::analysis

@@ -5,7 +5,7 @@
 namespace warpsight::analysis {
 
 // Works out the computed metrics and the bound of each shape, from its metrics of any method, and gives the
-// kernel the averages. A metric that the kernel already has stays as it is.
+// kernel the averages.
 void place_under_roofs(KernelMetrics& kernel, const Gpu& gpu);
 
 // In percent of the peak, the busiest unit of each side. Empty if its loads were not collected.

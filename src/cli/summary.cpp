@@ -29,6 +29,7 @@ std::vector<render::Section> counter_sections(const model::Job& job, const std::
   const auto has_counters = [](const auto& source) {
     const model::Process& process = source->process;
     return process.number(schema::property::kCounterPasses) ||
+           process.collection(schema::property::kCounterSamples).collected() ||
            (process.text(schema::property::kMetrics) && !process.text(schema::property::kCounters));
   };
   if (std::none_of(job.sources.begin(), job.sources.end(), has_counters)) return {};

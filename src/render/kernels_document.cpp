@@ -22,14 +22,15 @@ constexpr u64 kKernelsSpelledOut = 10;
 // With more kernels than this, their shapes are left to JSON and CSV.
 constexpr size_t kMostKernelsWithShapes = 3;
 
-bool has_counters(const LaunchFigures& figures) {
-  return std::any_of(figures.metrics.begin(), figures.metrics.end(),
-                     [](const MetricValues& metric) { return metric.method != analysis::Method::computed; });
-}
-
 bool any_has(const KernelReport& report, std::string_view metric) {
   return std::any_of(report.kernels.begin(), report.kernels.end(),
                      [&](const KernelMetrics& kernel) { return kernel.find(metric) != nullptr; });
+}
+
+bool any_shared(const KernelReport& report) {
+  return std::any_of(report.kernels.begin(), report.kernels.end(), [](const KernelMetrics& kernel) {
+    return kernel.shared_with != analysis::SharedWith::nothing;
+  });
 }
 
 Value as_fraction(std::optional<double> value, double whole) {
@@ -67,10 +68,16 @@ void add_notes(const KernelReport& report, Section& section) {
                     counted(calls, "launch", "launches"), counted(*report.passes, "pass", "passes"),
                     report.is_joined ? "Counts and times are of another run, joined by kernel and shape."
                                      : "Times leave replayed launches out."));
-  } else if (!report.asked_for_counters &&
-             std::none_of(report.kernels.begin(), report.kernels.end(), has_counters)) {
+  } else if (!report.asked_for_counters && !report.has_samples &&
+             std::none_of(report.kernels.begin(), report.kernels.end(), std::mem_fn(&KernelMetrics::has_counters))) {
     section.notes.emplace_back(
-        "There are no counters. `warpsight record --metrics roofline` reads what bounds each kernel.");
+        "There are no counters. `warpsight record --sample-counters` finds what bounds each kernel in one ordinary "
+        "run, and `--metrics roofline` does so exactly, by replay.");
+  }
+  if (any_shared(report)) {
+    section.notes.emplace_back(
+        "Samples count the whole GPU. The figures of a kernel that shared it with another stream or process may "
+        "hold some of that work.");
   }
   for (const auto& [reason, kernels] : reasons)
     section.notes.push_back(
@@ -86,7 +93,8 @@ Section kernels_section(const KernelReport& report) {
                           {"measured", report.asked_for_counters ? "measured" : "", Unit::count, 4},
                           {"timed"},
                           {"device"},
-                          {"bound", "bound"}} +
+                          {"bound", "bound"},
+                          {"shared_with", any_shared(report) ? "shared with" : ""}} +
           kOccupancyColumns +
           std::vector<Column>{{"", "main shape", Unit::text, 2},
                               {"occupancy_limit"},
@@ -99,7 +107,7 @@ Section kernels_section(const KernelReport& report) {
     const ShapeMetrics& main = kernel.shapes.front();
     section.rows.push_back(Values{known_if(kernel.time_each() && total > 0, kernel.time_in_all() / total),
                                   known_if(kernel.timed > 0, kernel.total_ns), kernel.calls, kernel.measured,
-                                  kernel.timed, kernel.device, word_for(kernel.bound)} +
+                                  kernel.timed, kernel.device, word_for(kernel.bound), shared_with(kernel)} +
                            occupancy_values(kernel, main) +
                            Values{spell_shape(main.shape), occupancy_limit(main),
                                   or_null(kernel.not_measured), nested_metrics(kernel),
@@ -131,6 +139,7 @@ Section shapes_section(const KernelReport& report) {
                                           {"occupancy_limit"},
                                           {"timed"},
                                           {"measured"},
+                                          {"shared_with"},
                                           {"device"},
                                           {"metrics"},
                                           {"name", "name", Unit::kernel_name}}};
@@ -147,7 +156,7 @@ Section shapes_section(const KernelReport& report) {
       for (const auto& sides : {one.shape.grid, one.shape.block})
         std::transform(sides.begin(), sides.end(), std::back_inserter(row), present);
       section.rows.push_back(row + Values{one.occupancy ? Value(one.occupancy->blocks) : nullptr,
-                                          occupancy_limit(one), one.timed, one.measured, kernel.device,
+                                          occupancy_limit(one), one.timed, one.measured, shared_with(one), kernel.device,
                                           nested_metrics(one), name});
     }
   }
@@ -173,7 +182,7 @@ Section roofline_section(const KernelReport& report) {
   section.columns.insert(section.columns.end(),
                          {{"", "time", Unit::duration, 4}, {"", "name", Unit::kernel_name}});
   for (const KernelMetrics& kernel : report.kernels) {
-    if (shown.empty() || !has_counters(kernel)) continue;
+    if (shown.empty() || !kernel.has_counters()) continue;
     Values& row = section.rows.emplace_back();
     for (const Shown& one : shown) row.push_back(spell_average(kernel.find(one.metric)));
     const auto each = static_cast<u64>(kernel.time_each().value_or(0));
@@ -259,7 +268,7 @@ Document kernels_document(const KernelReport& report, const std::string& subject
   const u64 most = top.value_or(kKernelsSpelledOut);
   u64 measured = 0;
   for (const KernelMetrics& kernel : report.kernels) {
-    if (has_counters(kernel) && measured++ < most)
+    if (kernel.has_counters() && measured++ < most)
       document.sections.push_back(spelled_out(kernel, report.gpus.size() > 1));
   }
   if (measured > most) {

@@ -86,6 +86,11 @@ std::string word_for(analysis::Bound bound) {
   return std::array{"unknown", "memory", "compute", "latency", "grid"}.at(static_cast<size_t>(bound));
 }
 
+Value shared_with(const analysis::LaunchFigures& figures) {
+  if (!figures.was_sampled) return nullptr;
+  return std::array{"nothing", "stream", "process"}.at(static_cast<size_t>(figures.shared_with));
+}
+
 Value occupancy_limit(const analysis::ShapeMetrics& shape) {
   if (!shape.occupancy) return nullptr;
   return std::array{"none", "block_size", "registers", "shared_memory"}.at(

@@ -16,6 +16,8 @@ Nested nested_metrics(const analysis::LaunchFigures& figures);
 
 std::string word_for(analysis::Method method);
 std::string word_for(analysis::Bound bound);
+// Null without samples.
+Value shared_with(const analysis::LaunchFigures& figures);
 // Null if it is not known.
 Value occupancy_limit(const analysis::ShapeMetrics& shape);
 // "64x2 of 256", as blocks of threads.

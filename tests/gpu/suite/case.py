@@ -139,15 +139,19 @@ class Case:
             "record", [self.warpsight, "record", "-o", self.recording, *options, "--", *command], **how
         )
 
-    def stats(self, *options, whole=True):
-        """The recording's JSON. If it should be `whole`, any loss is a problem."""
-        command = self.limited([self.warpsight, "stats", "--format", "json", *options, self.recording])
+    def read(self, verb, *options):
+        """What a reading verb says of the recording, as JSON."""
+        command = self.limited([self.warpsight, verb, "--format", "json", *options, self.recording])
         result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
         if result.returncode != 0:
             raise Failed(
-                f"stats ended with {result.returncode}: {brief(result.stderr.decode(errors='replace'))}"
+                f"{verb} ended with {result.returncode}: {brief(result.stderr.decode(errors='replace'))}"
             )
-        stats = json.loads(result.stdout)
+        return json.loads(result.stdout)
+
+    def stats(self, *options, whole=True):
+        """If the recording should be `whole`, any loss is a problem."""
+        stats = self.read("stats", *options)
         quality = stats["quality"]
         self.equal("dropped records", quality["dropped_records"], 0)
         if whole:

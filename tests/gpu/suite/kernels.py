@@ -1,10 +1,7 @@
 """`warpsight kernels` against the CUDA occupancy API, known operation counts and Nsight Compute's verdicts."""
 
-import json
-import re
-import shutil
-
-from .case import Skipped, test
+from . import ncu
+from .case import test
 
 THREADS, ROUNDS = 4096 * 256, 2048
 OPERATIONS = {
@@ -14,15 +11,10 @@ OPERATIONS = {
 }
 
 
-def report_of(case):
-    printed = case.run("kernels", [case.warpsight, "kernels", "--format", "json", case.recording]).out
-    return json.loads(printed)
-
-
 @test("kernels.occupancy")
 def occupancy(case):
     expected = {line["grid"]: line["blocks"] for line in case.record(case.target("occupancy")).told}
-    shapes = {shape["grid_x"]: shape for shape in report_of(case)["shapes"]}
+    shapes = {shape["grid_x"]: shape for shape in case.read("kernels")["shapes"]}
     for grid, blocks in expected.items():
         case.equal(f"blocks of launch {grid}", shapes[grid]["blocks_per_multiprocessor"], blocks)
     limits = {shape["occupancy_limit"] for shape in shapes.values()}
@@ -30,25 +22,10 @@ def occupancy(case):
     case.figure(f"{len(expected)} launch shapes")
 
 
-def verdicts_of_ncu(case):
-    if not shutil.which("ncu") and not case.options.recheck:
-        raise Skipped("there is no ncu")
-    options = ["--clock-control", "none", "--cache-control", "none", "--section", "SpeedOfLight"]
-    options += ["--launch-skip", "6", "--launch-count", "6"]
-    parts = re.split(r"^  (\w+) \(\d+, .*$", case.run("ncu", ["ncu", *options, *case.target("roofline")]).out, flags=re.M)
-    verdicts = {}
-    for name, part in zip(parts[1::2], parts[2::2], strict=True):
-        text = " ".join(part.split())
-        compute, memory = (float(re.search(rf"{side} Throughput % ([\d.]+)", text)[1]) for side in (r"\(SM\)", "Memory"))
-        higher = "compute" if compute >= memory else "memory"
-        verdicts[name] = "grid" if "grid is too small" in text else "latency" if "latency issues" in text else higher
-    return verdicts
-
-
 @test("kernels.roofline", alone=True)
 def roofline(case):
     case.record(case.target("roofline"), "--metrics", "roofline")
-    kernels = {kernel["name"]: kernel for kernel in report_of(case)["kernels"]}
+    kernels = {kernel["name"]: kernel for kernel in case.read("kernels")["kernels"]}
     for name, (metric, count) in OPERATIONS.items():
         found = {key: values["avg"] for key, values in kernels[name]["metrics"].items()}
         case.equal(f"{name} {metric}", found[metric], count)
@@ -58,5 +35,7 @@ def roofline(case):
         least, took = kernel["metrics"]["least_time"]["avg"], kernel["total_ns"] / kernel["timed"]
         case.check(least <= took, f"{name} took {took} ns, less than its least time of {least}")
     bounds = {name: kernel["bound"] for name, kernel in kernels.items()}
-    case.equal("bounds", bounds, verdicts_of_ncu(case))
+    options = ["--section", "SpeedOfLight", "--launch-skip", "6", "--launch-count", "6"]
+    launches = ncu.profile(case, "ncu", options, case.target("roofline"))
+    case.equal("bounds", bounds, {launch.name: launch.verdict() for launch in launches})
     case.figure(" ".join(sorted(bounds.values())))

@@ -22,6 +22,7 @@ MODULES = (
     "endings",
     "known",
     "lines",
+    "sampling",
     "source",
     "peaks",
     "doctor",

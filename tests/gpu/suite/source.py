@@ -1,20 +1,14 @@
 """`record --source` and `source`, on kernels whose stalls are known. A GPU has one sampler, so each runs alone."""
 
-import json
-import subprocess
 from collections import Counter
 
-from .case import PROGRAMS, Failed, brief, test
+from .case import PROGRAMS, brief, test
 from .counts import need_module
 from .lines import marks
 
 
 def source(case, *options):
-    command = [case.warpsight, "source", "--format", "json", "--source-dir", PROGRAMS, *options, case.recording]
-    result = subprocess.run(case.limited(command), capture_output=True, text=True, check=False)
-    if result.returncode != 0:
-        raise Failed(f"source ended with {result.returncode}: {brief(result.stderr)}")
-    report = json.loads(result.stdout)
+    report = case.read("source", "--source-dir", PROGRAMS, *options)
     case.check(report["quality"]["complete"], f"not complete: {brief(report['quality'], 400)}")
     return report
 

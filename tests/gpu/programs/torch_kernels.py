@@ -33,7 +33,8 @@ def cases_of(rows: int, side: int, batch: int) -> dict[str, Case]:
         "copy": (partial(torch.mul, floats(), 1.0, out=floats()), size, size),
         "gemm": (partial(torch.mm, halves(side, side), halves(side, side), out=halves(side, side)), 0, 0),
         "softmax": (partial(torch.softmax, floats(), 1, out=floats()), size, size),
-        "layer_norm": (partial(functional.layer_norm, floats(), [ROW]), size, size),
+        # It reads each row twice, and not always from a cache.
+        "layer_norm": (partial(functional.layer_norm, floats(), [ROW]), 0, 0),
         "attention": (partial(functional.scaled_dot_product_attention, *heads), 0, 0),
         "elementwise": (partial(torch.add, floats(), floats(), out=floats()), 2 * size, size),
     }

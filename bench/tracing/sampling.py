@@ -1,0 +1,88 @@
+"""What --sample-counters costs, and how much sooner than Nsight Compute it gives every kernel's roofline."""
+
+import math
+import random
+import re
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from intervals import differences, estimate, ratios
+from replay import run_ncu
+from tools import Tools, timed
+from turns import PAUSE_S, serving
+
+HERE = Path(__file__).resolve().parent
+SLICES, SLICE_S = 10, 18
+STEPS = 30
+
+
+def sampling_gpu(tools: Tools, rounds: int) -> None:
+    compared = [tools.alone, tools.sampler]
+    working: list[list[float]] = [[], []]
+    whole: list[list[float]] = [[], []]
+    for _ in range(rounds):
+        for side in random.sample([0, 1], 2):
+            with tempfile.TemporaryDirectory() as scratch:
+                seconds, printed = timed(compared[side], [tools.copies, "8000"], Path(scratch, "recording"))
+            working[side].append(float(printed))
+            whole[side].append(seconds)
+    print(f"8,000 copies of 256 MiB: {estimate(working[0], 4)} s alone")
+    print(f"  with sampling, over that    {estimate(ratios(working[1], working[0]), 4)}")
+    print(f"  s added to the command      {estimate(differences(whole[1], whole[0]), 2)}")
+
+
+def sampling_torch(tools: Tools, _rounds: int) -> None:
+    """One process samples for three minutes. Two plain ones show how far processes differ by themselves."""
+    compared = [tools.sampler, tools.record("record"), tools.record("record again")]
+    means: list[list[float]] = [[] for _ in compared]
+    with serving(compared, [sys.executable, str(HERE / "torch_step.py")]) as servers:
+        for server in servers * 2:
+            server.ask("step 5")
+        print("Seconds, then for each of:", ", ".join(tool.name for tool in compared), "- ms a step, resident MiB")
+        began = time.monotonic()
+        for done in range(1, SLICES + 1):
+            times: list[list[float]] = [[] for _ in servers]
+            while time.monotonic() < began + done * SLICE_S:
+                for index in random.sample(range(len(servers)), len(servers)):
+                    time.sleep(PAUSE_S)
+                    times[index].append(servers[index].ask("step 5") / 1e6)
+            for index, values in enumerate(times):
+                means[index].append(statistics.fmean(values))
+            cells = (f"{ms[-1]:8.2f}{server.ask('resident'):8.1f}" for ms, server in zip(means, servers, strict=True))
+            print(f"{done * SLICE_S:5}", *cells, flush=True)
+    plain = [statistics.fmean(pair) for pair in zip(means[1], means[2], strict=True)]
+    print(f"  with sampling, over plain record    {estimate(ratios(means[0], plain), 3)}")
+    print(f"  one plain record over the other     {estimate(ratios(means[1], means[2]), 3)}")
+
+
+def first_step_time(printed: str) -> float:
+    began = re.search(r"^began (\S+)$", printed, re.M)
+    if began is None:
+        raise RuntimeError(f"the training did not begin:\n{printed[-2000:]}")
+    return float(began[1])
+
+
+def sampling_roofline(tools: Tools, _rounds: int) -> None:
+    """ncu profiles one step, and is stopped once it has taken 50 times as long: the ratios are then lower bounds."""
+    words = [sys.executable, str(HERE / "torch_transformer.py")]
+    print(f"A transformer's training step. No profiler: {timed(tools.alone, [*words, '1'], Path())[0]:.2f} s")
+    with tempfile.TemporaryDirectory() as scratch:
+        recording = Path(scratch, "recording")
+        seconds, printed = timed(tools.sampler, [*words, str(STEPS)], recording)
+        read, kernels = tools.kernels(recording)
+        ours = (seconds + read, time.time() - first_step_time(printed))
+    placed = [kernel for kernel in kernels if "dram_throughput" in kernel["metrics"]]
+    print(
+        f"  warpsight: {ours[0]:.2f} s, {ours[1]:.2f} s from the step's start, for {STEPS} steps of about "
+        f"{sum(kernel['calls'] for kernel in kernels) // (STEPS + 1)} launches. It placed {len(placed)} of "
+        f"{len(kernels)} kernels, with {sum(kernel['share'] for kernel in placed):.2%} of the time",
+        flush=True,
+    )
+    sections = ["--section", "SpeedOfLight", "--section", "SpeedOfLight_RooflineChart"]
+    ncu = run_ncu(tools.ncu("--profile-from-start", "off", *sections), [*words, "1"], math.ceil(50.5 * ours[0]))
+    theirs = (ncu.seconds, ncu.began + ncu.seconds - first_step_time(ncu.printed))
+    print(f"  ncu: {ncu}, {theirs[1]:.2f} s from the step's start")
+    print(f"  times sooner: {theirs[0] / ours[0]:.1f}, and {theirs[1] / ours[1]:.1f} from the step's start")

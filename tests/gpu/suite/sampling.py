@@ -1,0 +1,99 @@
+"""`record --sample-counters` against known bytes and Nsight Compute. A GPU has one sampler, so each runs alone."""
+
+import re
+import shlex
+import statistics
+from collections import defaultdict
+
+from . import ncu
+from .case import test
+from .counts import need_module
+
+ROUNDS = 2000
+READ, WRITE = "dram_read_bytes", "dram_write_bytes"
+# By the least length in ns.
+TOLERANCES = {100_000: 0.03, 10_000: 0.10}
+BANDS_US = [(10, 30), (30, 100), (100, 300), (300, 10_000)]
+
+
+def kernels_of(case, *options):
+    return {kernel["name"]: kernel for kernel in case.read("kernels", *options)["kernels"]}
+
+
+def average(kernel, metric):
+    return kernel["metrics"][metric]["avg"]
+
+
+@test("sampling.plain", "plain", alone=True)
+@test("sampling.graph", "graph", alone=True)
+def known(case, way):
+    sizes = case.record(case.target("sampled", way, ROUNDS), "--sample-counters").told[0]
+    kernels = kernels_of(case)
+    for name, tolerance in [("copy_large", 0.03), ("read_small", 0.10)]:
+        found = kernels[name]["metrics"][READ]
+        error = found["avg"] / sizes[name] - 1
+        case.check(abs(error) < tolerance, f"{name} read {found['avg']} bytes of {sizes[name]}")
+        case.equal("method", found["method"], "sampled")
+        case.figure(f"{name} {error:+.2%} ± {found['uncertainty'] / sizes[name]:.2%}")
+    case.check(average(kernels["calculate"], READ) < 0.01 * sizes["copy_large"], "calculate reads nothing")
+    case.equal("bounds", [kernels[name]["bound"] for name in ("copy_large", "calculate")], ["memory", "compute"])
+    case.equal("shared with", {kernel["shared_with"] for kernel in kernels.values()}, {"nothing"})
+
+
+@test("sampling.streams", alone=True)
+def streams(case):
+    case.record(case.target("sampled", "streams", ROUNDS), "--sample-counters")
+    case.equal("shared with", kernels_of(case)["calculate"]["shared_with"], "stream")
+
+
+@test("sampling.two_processes", alone=True)
+def two_processes(case):
+    one = shlex.join(map(str, case.target("sampled", "plain", 2 * ROUNDS)))
+    case.record(["sh", "-c", f"{one} & {one}; wait"], "--sample-counters")
+    case.equal("kernels", case.stats()["totals"]["kernels"], 12 * ROUNDS)
+    case.equal("shared with", kernels_of(case)["copy_large"]["shared_with"], "process")
+
+
+def by_case(launches):
+    found = defaultdict(list)
+    for launch in launches:
+        found[re.search(r"case_\w+_\d", launch.text)[0]].append(launch)
+    return found
+
+
+@test("sampling.accuracy", alone=True)
+def accuracy(case):
+    need_module(case, "torch")
+    program = case.python("torch_kernels.py")
+    least = case.record([*program, 100], "--sample-counters").told[0]
+    chosen = ["--profile-from-start", "off", "--nvtx"]
+    # These take one pass, so each kernel finds in L2 what it would without a profiler.
+    metrics = ["dram__bytes_read.sum", "dram__bytes_write.sum"]
+    counted = by_case(ncu.profile(case, "bytes", [*chosen, "--metrics", ",".join(metrics)], [*program, 3]))
+    judged = by_case(ncu.profile(case, "bounds", [*chosen, "--section", "SpeedOfLight"], [*program, 1]))
+
+    errors, agreeing = defaultdict(list), 0
+    for name, known_bytes in least.items():
+        kernels = list(kernels_of(case, "--range", name).values())
+        if not case.check(all(READ in kernel["metrics"] for kernel in kernels), f"{name} is not resolved"):
+            continue
+        length = sum(kernel["total_ns"] for kernel in kernels) / 100
+        found = sum(average(kernel, metric) for kernel in kernels for metric in (READ, WRITE))
+        later_rounds = counted[name][len(kernels) :]
+        truths = {"replay": sum(launch.value(metric) for launch in later_rounds for metric in metrics) / 2}
+        if sum(known_bytes) > 0:
+            truths["known"] = sum(known_bytes)
+        tolerance = next((share for ns, share in TOLERANCES.items() if length >= ns), None)
+        for source, truth in truths.items():
+            error = found / truth - 1
+            errors[source].append((length / 1000, abs(error)))
+            problem = f"{name} of {length / 1000:.0f} us is {error:+.1%} off the {source} bytes"
+            case.check(tolerance is None or abs(error) <= tolerance, problem)
+        agreeing += kernels[0]["bound"] == max(judged[name], key=lambda one: one.value("Duration")).verdict()
+
+    for source, pairs in errors.items():
+        for low, high in BANDS_US:
+            if band := [error for length, error in pairs if low <= length < high]:
+                case.figure(f"{source}, {len(band)} from {low} us: {statistics.fmean(band):.1%}, most {max(band):.1%}")
+    case.check(agreeing >= 0.9 * len(least), "nine bounds in ten agree")
+    case.figure(f"{agreeing} of {len(least)} bounds agree")
