@@ -4,7 +4,14 @@ from dataclasses import dataclass
 
 SETS = ["tuning", "held-out"]
 # These need a run with counters beside the plain ones.
-COUNTER_RULES = {"uncoalesced", "bank-conflicts", "divergence", "low-occupancy", "register-spill", "tensor-cores-unused"}
+COUNTER_RULES = {
+    "uncoalesced",
+    "bank-conflicts",
+    "divergence",
+    "low-occupancy",
+    "register-spill",
+    "tensor-cores-unused",
+}
 
 
 @dataclass(frozen=True)
@@ -111,10 +118,27 @@ CASES = [
         {"narrow": "steps=500 blocks=32 threads=128 count=1048576 rounds=500"},
     ),
     *shapes("uncoalesced.cu", "uncoalesced", {"default": ""}, {"busy": "steps=120 side=6000 rounds=60"}),
-    *shapes("bank_conflicts.cu", "bank-conflicts", {"default": ""}, {"light": "steps=150 tiles=50000 terms=3"}),
-    *shapes("divergence.cu", "divergence", {"default": ""}, {"third": "steps=150 count=12000000 spacing=3 rounds=900"}),
-    *shapes("low_occupancy.cu", "low-occupancy", {"default": ""}, {"five": "blocks=200000 shared_kib=44 rounds=10"}),
-    *shapes("register_spill.cu", "register-spill", {"default": ""}, {"wide": "steps=40 blocks=3000 rounds=40 wide=1"}),
+    *shapes(
+        "bank_conflicts.cu", "bank-conflicts", {"default": ""}, {"light": "steps=150 tiles=50000 terms=3"}
+    ),
+    *shapes(
+        "divergence.cu",
+        "divergence",
+        {"default": ""},
+        {"third": "steps=150 count=12000000 spacing=3 rounds=900"},
+    ),
+    *shapes(
+        "low_occupancy.cu",
+        "low-occupancy",
+        {"default": ""},
+        {"five": "blocks=200000 shared_kib=44 rounds=10"},
+    ),
+    *shapes(
+        "register_spill.cu",
+        "register-spill",
+        {"default": ""},
+        {"wide": "steps=40 blocks=3000 rounds=40 wide=1"},
+    ),
     *shapes("fp32_matmul.cu", "tensor-cores-unused", {"default": ""}, {"flat": "side=6144 depth=1536"}),
     *shapes("torch_unfused.py", "unfused-chain", {"default": ""}, {}),
     *shapes("healthy_loop.cu", None, {"default": ""}, {"short": "steps=4000 count=1048576 rounds=1000"}),

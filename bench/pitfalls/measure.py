@@ -89,7 +89,9 @@ class Bench:
             result.problems.append(f"the checksums differ: {', '.join(result.checksums)}")
         return result
 
-    def record(self, case: Case, forms: list[str], options: list[str], into: Path, result: Measurement) -> None:
+    def record(
+        self, case: Case, forms: list[str], options: list[str], into: Path, result: Measurement
+    ) -> None:
         shutil.rmtree(into, ignore_errors=True)
         launcher = [self.warpsight, "record", "--quiet", *options, "-o", str(into), "--"]
         try:

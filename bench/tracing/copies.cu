@@ -1,4 +1,5 @@
-// copies COUNT: launches that many kernels, each of which copies 256 MiB, and prints the seconds that they took.
+// copies COUNT: launches that many kernels, each of which copies 256 MiB, and prints the seconds that they
+// took.
 
 #include <chrono>
 #include <iostream>

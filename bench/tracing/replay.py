@@ -36,7 +36,9 @@ class NcuRun:
 
     def __str__(self) -> str:
         launches = self.printed.count("==PROF== Profiling")
-        return f"{'' if self.finished else 'stopped after '}{self.seconds:.2f} s, replaying {launches} launches"
+        return (
+            f"{'' if self.finished else 'stopped after '}{self.seconds:.2f} s, replaying {launches} launches"
+        )
 
 
 def run_ncu(ncu: Tool, words: list[str], limit: int) -> NcuRun:
@@ -44,7 +46,9 @@ def run_ncu(ncu: Tool, words: list[str], limit: int) -> NcuRun:
     began, start = time.time(), time.perf_counter()
     # A file, not a pipe: the target of a stopped ncu may hold it open for a while.
     with tempfile.TemporaryFile("w+", errors="replace") as log:
-        status = subprocess.run(ncu.command(words, Path(), limit), stdout=log, stderr=log, check=False).returncode
+        status = subprocess.run(
+            ncu.command(words, Path(), limit), stdout=log, stderr=log, check=False
+        ).returncode
         seconds = time.perf_counter() - start
         log.seek(0)
         printed = log.read()
@@ -67,7 +71,9 @@ def race(tools: Tools, rounds: int, words: list[str], ours: Tool, ncu: Tool, eno
         times["warpsight"].append(recorded + read)
         launches = sum(kernel["calls"] for kernel in kernels)
         replayed = launches - sum(kernel["timed"] for kernel in kernels)
-        print(f"  warpsight: {recorded + read:.2f} s, replaying {replayed} of {launches} launches", flush=True)
+        print(
+            f"  warpsight: {recorded + read:.2f} s, replaying {replayed} of {launches} launches", flush=True
+        )
         theirs = run_ncu(ncu, words, math.ceil(enough * (recorded + read)))
         times["ncu"].append(theirs.seconds)
         print(f"  ncu: {theirs}", flush=True)
@@ -79,7 +85,14 @@ def race(tools: Tools, rounds: int, words: list[str], ours: Tool, ncu: Tool, eno
 def replay(tools: Tools, rounds: int) -> None:
     print("8 metrics of the same 50 launches")
     ours = tools.record("warpsight", "--metrics", METRICS, "--all-launches")
-    race(tools, rounds, [tools.copies, "50"], ours, tools.ncu("--metrics", METRICS, "--cache-control", "none"), 10)
+    race(
+        tools,
+        rounds,
+        [tools.copies, "50"],
+        ours,
+        tools.ncu("--metrics", METRICS, "--cache-control", "none"),
+        10,
+    )
 
 
 def replay_torch(tools: Tools, rounds: int) -> None:

@@ -41,7 +41,11 @@ def sampling_torch(tools: Tools, _rounds: int) -> None:
     with serving(compared, [sys.executable, str(HERE / "torch_step.py")]) as servers:
         for server in servers * 2:
             server.ask("step 5")
-        print("Seconds, then for each of:", ", ".join(tool.name for tool in compared), "- ms a step, resident MiB")
+        print(
+            "Seconds, then for each of:",
+            ", ".join(tool.name for tool in compared),
+            "- ms a step, resident MiB",
+        )
         began = time.monotonic()
         for done in range(1, SLICES + 1):
             times: list[list[float]] = [[] for _ in servers]
@@ -51,7 +55,10 @@ def sampling_torch(tools: Tools, _rounds: int) -> None:
                     times[index].append(servers[index].ask("step 5") / 1e6)
             for index, values in enumerate(times):
                 means[index].append(statistics.fmean(values))
-            cells = (f"{ms[-1]:8.2f}{server.ask('resident'):8.1f}" for ms, server in zip(means, servers, strict=True))
+            cells = (
+                f"{ms[-1]:8.2f}{server.ask('resident'):8.1f}"
+                for ms, server in zip(means, servers, strict=True)
+            )
             print(f"{done * SLICE_S:5}", *cells, flush=True)
     plain = [statistics.fmean(pair) for pair in zip(means[1], means[2], strict=True)]
     print(f"  with sampling, over plain record    {estimate(ratios(means[0], plain), 3)}")
@@ -66,7 +73,7 @@ def first_step_time(printed: str) -> float:
 
 
 def sampling_roofline(tools: Tools, _rounds: int) -> None:
-    """ncu profiles one step, and is stopped once it has taken 50 times as long: the ratios are then lower bounds."""
+    """ncu profiles one step. It is stopped after 50 times as long, and the ratios are then lower bounds."""
     words = [sys.executable, str(HERE / "torch_transformer.py")]
     print(f"A transformer's training step. No profiler: {timed(tools.alone, [*words, '1'], Path())[0]:.2f} s")
     with tempfile.TemporaryDirectory() as scratch:
@@ -82,7 +89,9 @@ def sampling_roofline(tools: Tools, _rounds: int) -> None:
         flush=True,
     )
     sections = ["--section", "SpeedOfLight", "--section", "SpeedOfLight_RooflineChart"]
-    ncu = run_ncu(tools.ncu("--profile-from-start", "off", *sections), [*words, "1"], math.ceil(50.5 * ours[0]))
+    ncu = run_ncu(
+        tools.ncu("--profile-from-start", "off", *sections), [*words, "1"], math.ceil(50.5 * ours[0])
+    )
     theirs = (ncu.seconds, ncu.began + ncu.seconds - first_step_time(ncu.printed))
     print(f"  ncu: {ncu}, {theirs[1]:.2f} s from the step's start")
     print(f"  times sooner: {theirs[0] / ours[0]:.1f}, and {theirs[1] / ours[1]:.1f} from the step's start")

@@ -169,9 +169,10 @@ std::string why_not_measured(const KernelMetrics& kernel, const KernelReport& re
 }
 
 std::string why_not_resolved(const KernelMetrics& kernel) {
-  return kernel.was_sampled ? "the samples are too few to tell it from its neighbours. A longer run, or a shorter "
-                              "--sample-interval, resolves more"
-                            : "no sample was taken while it ran";
+  return kernel.was_sampled
+             ? "the samples are too few to tell it from its neighbours. A longer run, or a shorter "
+               "--sample-interval, resolves more"
+             : "no sample was taken while it ran";
 }
 
 void note_collection(const model::Process& process, KernelReport& report) {
@@ -251,7 +252,8 @@ Result<KernelReport> report_kernels(const model::Job& job, const Filter& filter,
     if (report.asked_for_counters) kernel.not_measured = why_not_measured(kernel, report);
   }
   std::stable_sort(report.kernels.begin(), report.kernels.end(), is_longer);
-  report_unusable_rows(gatherer.invalid_timestamps, gatherer.lost_rows + gatherer.counters.lost_rows() + sampled.lost_rows(),
+  report_unusable_rows(gatherer.invalid_timestamps,
+                       gatherer.lost_rows + gatherer.counters.lost_rows() + sampled.lost_rows(),
                        report.quality);
   return report;
 }

@@ -25,8 +25,8 @@ struct MetricValues {
   double weight = 1;  // of a launch among other shapes': its time for a rate, its bytes for an intensity
 };
 
-// A sampled figure may stand for launches that have none, if they take at most a fifth of the time. This widens
-// its uncertainty by their share, and returns whether it may.
+// A sampled figure may stand for launches that have none, if they take at most a fifth of the time. This
+// widens its uncertainty by their share, and returns whether it may.
 bool allow_for_unresolved(MetricValues& metric, double share_of_time);
 
 // What else was on the GPU while counters were sampled, which count all of it.
@@ -79,7 +79,7 @@ struct KernelReport {
   bool asked_for_counters = false;
   bool counters_denied = false;  // or unsupported
   bool has_samples = false;
-  bool is_joined = false;        // the counters are of another run than the times
+  bool is_joined = false;  // the counters are of another run than the times
   std::optional<u64> passes;
   std::vector<Gpu> gpus;               // those of the same id and model are one
   std::vector<KernelMetrics> kernels;  // by name and GPU, longest first

@@ -203,12 +203,19 @@ std::optional<double> highest_of(const LaunchFigures& figures,
   return highest;
 }
 
+// Some GPUs cannot sample every unit, and one that is missing may be the limit.
+bool knows_every_unit(const LaunchFigures& figures) {
+  const auto has = [&](std::string_view name) { return figures.find(name) != nullptr; };
+  return figures.value("sm_efficiency").value_or(100) < kLeastBindingLoad ||
+         ((has("compute_load") || has("tensor_load")) && (has("memory_load") || has("l1_load")));
+}
+
 Bound judge(const LaunchFigures& figures) {
   const auto compute = compute_load(figures), memory = memory_load(figures), waves = figures.value("waves");
   if (!compute || !memory) return Bound::unknown;
   if (std::max(*compute, *memory) >= kLeastBindingLoad)
     return *compute >= *memory ? Bound::compute : Bound::memory;
-  return !waves ? Bound::unknown : *waves < 1 ? Bound::grid : Bound::latency;
+  return !waves || !knows_every_unit(figures) ? Bound::unknown : *waves < 1 ? Bound::grid : Bound::latency;
 }
 
 void place_shape(ShapeMetrics& shape, const std::string& kernel, const Gpu& gpu) {
@@ -258,7 +265,8 @@ void average_shapes(KernelMetrics& kernel) {
   }
   std::vector<MetricValues> kept;
   for (MetricValues& metric : kernel.metrics) {
-    if (!metric.uncertainty || time == 0 || allow_for_unresolved(metric, 1 - places.at(metric.name).time / time))
+    if (!metric.uncertainty || time == 0 ||
+        allow_for_unresolved(metric, 1 - places.at(metric.name).time / time))
       kept.push_back(std::move(metric));
   }
   kernel.metrics = std::move(kept);
@@ -276,7 +284,8 @@ std::optional<double> compute_load(const LaunchFigures& figures) {
 
 std::optional<double> memory_load(const LaunchFigures& figures) {
   const auto whole = figures.value("memory_load");
-  return whole ? whole : highest_of(figures, {"dram_load", "l2_load", "l2_least_load", "l1_load"});
+  return whole ? whole
+               : highest_of(figures, {"dram_load", "dram_of_peak", "l2_load", "l2_least_load", "l1_load"});
 }
 
 void place_under_roofs(KernelMetrics& kernel, const Gpu& gpu) {

@@ -35,7 +35,8 @@ class ColumnFit {
     for (size_t i = 0; i < columns_.size(); ++i) {
       const SampledColumn& column = kSampledColumns[columns_[i]];
       if (sample.*column.member == kAbsent) return;
-      amounts_[i] = static_cast<double>(sample.*column.member) * (column.is_load ? length / CounterSample::kPeak : 1);
+      amounts_[i] =
+          static_cast<double>(sample.*column.member) * (column.is_load ? length / CounterSample::kPeak : 1);
     }
     for (size_t i = 0; i < columns_.size(); ++i)
       highest_rates_[i] = std::max(highest_rates_[i], amounts_[i] / length);
@@ -147,15 +148,15 @@ class Fitter {
     const SampleTerms::Stretch& stretch = gpu.terms.between(sample.start, sample.end, gpu.running);
     if (stretch.busy == 0) return;
 
-    const bool has_company =
-        (sample.flags & CounterSample::kOtherProcesses) != 0 || others_(sample.device, sample.start, sample.end);
+    const bool has_company = (sample.flags & CounterSample::kOtherProcesses) != 0 ||
+                             others_(sample.device, sample.start, sample.end);
     for (const WorkClasses::Launch& launch : gpu.running) {
       if (launch.start >= sample.end) continue;
       shares_[launch.work_class].was_sampled = true;
       shares_[launch.work_class].met_other_process |= has_company;
     }
-    const double active =
-        static_cast<double>(sample.active) / CounterSample::kPeak * static_cast<double>(sample.end - sample.start);
+    const double active = static_cast<double>(sample.active) / CounterSample::kPeak *
+                          static_cast<double>(sample.end - sample.start);
     if (sample.active != kAbsent && active > stretch.busy + kMostUnexplainedNs) return;
     gpu.traffic.add(sample, gpu.terms, stretch);
     gpu.loads.add(sample, gpu.terms, stretch);

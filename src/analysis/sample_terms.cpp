@@ -23,7 +23,8 @@ constexpr double kJitter = 200, kVariation = 0.015, kVariationLength = 20'000;
 
 // How far a profile's term has put a kernel ahead of an even rate, at `time` into it. It is 0 at both ends.
 double lead(size_t term, double time, double length) {
-  if (term >= kRamps) return std::sin(static_cast<double>(term - kRamps + 1) * std::numbers::pi * time / length);
+  if (term >= kRamps)
+    return std::sin(static_cast<double>(term - kRamps + 1) * std::numbers::pi * time / length);
   const double from_edge = term == 0 ? time : length - time;
   return std::expm1(-from_edge / kRamp) - from_edge / length * std::expm1(-length / kRamp);
 }
@@ -48,7 +49,8 @@ SampleTerms::SampleTerms(const std::vector<WorkClass>& classes, u64 device)
   rest_ = idle_ + 1;
   priors_.insert(priors_.end(), {kIdlePrior, kRatePrior});
   for (const size_t index : leading_) {
-    if (classes[index].kind.table == schema::Table::kernel) add_profile(*places_[index], classes[index].length());
+    if (classes[index].kind.table == schema::Table::kernel)
+      add_profile(*places_[index], classes[index].length());
   }
   slots_.resize(priors_.size());
 }

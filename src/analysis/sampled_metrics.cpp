@@ -94,7 +94,8 @@ void SampledMetrics::read(const model::Job& job, const model::Source& source, co
   for (size_t i = 0; i < shares.size(); ++i) {
     const WorkKind& kind = classes.all()[i].kind;
     if (kind.is_selected)
-      parts_[{classes.kernel_name(kind.name), kind.device, kind.shape}].push_back({classes.all()[i], shares[i]});
+      parts_[{classes.kernel_name(kind.name), kind.device, kind.shape}].push_back(
+          {classes.all()[i], shares[i]});
   }
 }
 
@@ -117,7 +118,8 @@ void SampledMetrics::add_to(KernelMetrics& kernel) const {
         if (shares.columns[i]) sums[i].add(work, *shares.columns[i]);
       }
     }
-    if (beside_others >= kLeastShared * time) shape.shared_with = std::max(shape.shared_with, SharedWith::stream);
+    if (beside_others >= kLeastShared * time)
+      shape.shared_with = std::max(shape.shared_with, SharedWith::stream);
 
     std::vector<MetricValues> metrics;
     for (size_t i = 0; i < sums.size(); ++i) {

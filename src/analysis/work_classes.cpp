@@ -97,7 +97,8 @@ std::vector<std::string> WorkClasses::walk(const Visit& visit) const {
     void pass_on(const Work& work, Row row, bool is_selected) {
       if (!work.timed || work.end == work.start || !goes_on_) return;
       WorkKind kind{work.device, row.batch.table()};
-      if (kind.table == Table::kernel) kind = {work.device, kind.table, work.name, shape_of(row.batch, row.index), is_selected};
+      if (kind.table == Table::kernel)
+        kind = {work.device, kind.table, work.name, shape_of(row.batch, row.index), is_selected};
       if (kind.table == Table::copy) kind.name = static_cast<u64>(row[&schema::Copy::direction]);
       if (kind.table == Table::graph_run) kind.name = row[&schema::GraphRun::graph];
       goes_on_ = visit_(kind, work.start, work.end);

@@ -94,13 +94,15 @@ void report_sampling(const std::vector<std::unique_ptr<Source>>& sources, Qualit
   }
   if (was_held && !has_samples) {
     quality.lose(
-        "Counters were not sampled: another process or tool held them, such as DCGM (dcgmi profile --pause) or "
+        "Counters were not sampled: another process or tool held them, such as DCGM (dcgmi profile --pause) "
+        "or "
         "Nsight Compute.");
   }
   if (overflows > 0) {
-    quality.warn(fmt::format(
-        "Overflows of the sampling hardware: {}. The samples around each are missing, and the others are sound.",
-        overflows));
+    quality.warn(
+        fmt::format("Overflows of the sampling hardware: {}. The samples around each are missing, and the "
+                    "others are sound.",
+                    overflows));
   }
 }
 

@@ -69,14 +69,17 @@ void add_notes(const KernelReport& report, Section& section) {
                     report.is_joined ? "Counts and times are of another run, joined by kernel and shape."
                                      : "Times leave replayed launches out."));
   } else if (!report.asked_for_counters && !report.has_samples &&
-             std::none_of(report.kernels.begin(), report.kernels.end(), std::mem_fn(&KernelMetrics::has_counters))) {
+             std::none_of(report.kernels.begin(), report.kernels.end(),
+                          std::mem_fn(&KernelMetrics::has_counters))) {
     section.notes.emplace_back(
-        "There are no counters. `warpsight record --sample-counters` finds what bounds each kernel in one ordinary "
+        "There are no counters. `warpsight record --sample-counters` finds what bounds each kernel in one "
+        "ordinary "
         "run, and `--metrics roofline` does so exactly, by replay.");
   }
   if (any_shared(report)) {
     section.notes.emplace_back(
-        "Samples count the whole GPU. The figures of a kernel that shared it with another stream or process may "
+        "Samples count the whole GPU. The figures of a kernel that shared it with another stream or process "
+        "may "
         "hold some of that work.");
   }
   for (const auto& [reason, kernels] : reasons)
@@ -156,8 +159,8 @@ Section shapes_section(const KernelReport& report) {
       for (const auto& sides : {one.shape.grid, one.shape.block})
         std::transform(sides.begin(), sides.end(), std::back_inserter(row), present);
       section.rows.push_back(row + Values{one.occupancy ? Value(one.occupancy->blocks) : nullptr,
-                                          occupancy_limit(one), one.timed, one.measured, shared_with(one), kernel.device,
-                                          nested_metrics(one), name});
+                                          occupancy_limit(one), one.timed, one.measured, shared_with(one),
+                                          kernel.device, nested_metrics(one), name});
     }
   }
   return section;

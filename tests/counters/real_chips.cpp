@@ -8,6 +8,7 @@
 
 #include "base/strings.h"
 #include "cupti/counters/profiler_host.h"
+#include "cupti/counters/sample_set.h"
 #include "metrics/selection.h"
 #include "support/process.h"
 #include "support/scratch.h"
@@ -34,6 +35,13 @@ class RealCupti : public ::testing::Test {
         split(words, " "), {std::string(kLibraryVariable) + "=" + path_, "COLUMNS="}, scratch_.path()};
     command.words.insert(command.words.begin(), testing::kWarpsight);
     return testing::run(command);
+  }
+
+  Result<ProfilerLibrary> open_library() const {
+    ::setenv(kLibraryVariable, path_.c_str(), 1);
+    const auto loaded = load_cupti(std::nullopt);
+    ::unsetenv(kLibraryVariable);
+    return loaded ? ProfilerLibrary::open(*loaded) : loaded.error();
   }
 
   std::string path_;
@@ -70,10 +78,7 @@ bool has_operands(const ProfilerHost& chip, const metrics::Formula& formula) {
 }
 
 TEST_F(RealCupti, KnowsEveryFormulaAndSchedulesAllOnEachChip) {
-  ::setenv(kLibraryVariable, path_.c_str(), 1);
-  const auto loaded = load_cupti(std::nullopt);
-  ::unsetenv(kLibraryVariable);
-  const auto library = loaded ? ProfilerLibrary::open(*loaded) : loaded.error();
+  const auto library = open_library();
   const auto chips = library ? ProfilerHost::supported_chips(*library) : library.error();
   ASSERT_TRUE(chips) << chips.error().message;
 
@@ -103,6 +108,25 @@ TEST_F(RealCupti, KnowsEveryFormulaAndSchedulesAllOnEachChip) {
   // Some formulas are for Blackwell alone, which an older CUPTI does not know.
   if (families.contains("GB")) {
     EXPECT_EQ(unresolved, Names());
+  }
+}
+
+TEST_F(RealCupti, SamplesTrafficAndLoadsInOnePass) {
+  using Sample = schema::CounterSample;
+  const auto library = open_library();
+  ASSERT_TRUE(library) << library.error().message;
+  for (const char* chip : {"TU104", "GA100", "GA102", "AD102", "GH100"}) {
+    for (const bool only_traffic : {false, true}) {
+      const auto set = SampleSet::choose(*library, chip, {}, only_traffic);
+      ASSERT_TRUE(set) << chip << ": " << set.error().message;
+      const auto has = [&](u64 Sample::*member) {
+        return std::any_of(set->columns.begin(), set->columns.end(),
+                           [&](auto& one) { return one.member == member; });
+      };
+      EXPECT_EQ(set->schedule.passes, 1U) << chip;
+      EXPECT_TRUE(has(&Sample::dram_read_bytes) && has(&Sample::dram_write_bytes)) << chip;
+      EXPECT_EQ(has(&Sample::active) && has(&Sample::issue), !only_traffic) << chip;
+    }
   }
 }
 

@@ -103,7 +103,8 @@ void CounterSampler::post(u64 device, Gpu& gpu, std::vector<schema::CounterSampl
 void CounterSampler::report_failure(const Gpu& gpu, const Error& error) {
   // Of several processes on one GPU the first gets its counters. Readers tell of a loss if none did.
   if (gpu.readings == 0 && error.message.find("CUPTI_ERROR_HARDWARE_BUSY") != std::string::npos) {
-    if (!has_samples_) collector_.set_property(property::kCounterSamples, schema::CounterSample::kHeldElsewhere);
+    if (!has_samples_)
+      collector_.set_property(property::kCounterSamples, schema::CounterSample::kHeldElsewhere);
     return;
   }
   if (!has_samples_) {

@@ -1,6 +1,6 @@
-"""Six kinds of kernel in four lengths, back to back, each with data of its own, which has left L2 by its turn.
+"""Six kinds of kernel in four lengths, back to back, each with its own data, which has left L2 by its turn.
 
-Usage: torch_kernels.py ROUNDS. It prints the bytes that each case must read and write, or 0 if it may do more.
+Usage: torch_kernels.py ROUNDS. It prints the bytes that each case reads and writes, or 0 if unknown.
 """
 
 import json

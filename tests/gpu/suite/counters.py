@@ -89,7 +89,10 @@ def units_and_scopes(case):
     one_block = 1024 / gpu["threads"]
     # The least and the most. A rate is multiplied by the duration, which another pass measured.
     bounds = {
-        "predicated": {"warp_execution_efficiency": (99.5, 100), "warp_nonpred_execution_efficiency": (50, 52)},
+        "predicated": {
+            "warp_execution_efficiency": (99.5, 100),
+            "warp_nonpred_execution_efficiency": (50, 52),
+        },
         "one_warp": {"sm_efficiency": (0.95 * one_of_all, one_of_all)},
         "one_block": {
             "achieved_occupancy": (0.5 * one_block, one_block),
@@ -149,7 +152,7 @@ def beside_ncu(case):
     printed = case.run("metrics", [case.warpsight, "metrics", "--format", "json", groups]).out
     listed = json.loads(printed)["metrics"]
     names = sorted({name for metric in listed for name in re.findall(r"\w+__[\w.]+", metric["formula"])})
-    # Up to half of L2 is still unwritten when a kernel ends, and the tools leave L2 differently between passes.
+    # Up to half of L2 is still unwritten when a kernel ends, and the tools treat L2 differently.
     command = case.target("counters", 1024)
     _, kernels = measure(case, command, ",".join([*names, *SCALED]), "--all-launches")
     theirs = read_with_ncu(case, command, names)
@@ -163,7 +166,13 @@ def beside_ncu(case):
             is_exact = name.endswith(".sum") and ("inst_executed" in name or "_requests_" in name)
             # What a kernel hardly uses is mostly the traffic of others, and ncu prints two decimals.
             is_small = theirs[kernel, name] < (
-                1e5 if name.endswith(".sum") else 1e10 if "per_second" in name else 10 if "stalled" in name else 1
+                1e5
+                if name.endswith(".sum")
+                else 1e10
+                if "per_second" in name
+                else 10
+                if "stalled" in name
+                else 1
             )
             if is_exact or name in SCALED or not is_small:
                 compared.add(name)

@@ -1,4 +1,4 @@
-"""`warpsight kernels` against the CUDA occupancy API, known operation counts and Nsight Compute's verdicts."""
+"""`warpsight kernels` against the CUDA occupancy API, known operation counts and ncu's verdicts."""
 
 from . import ncu
 from .case import test

@@ -11,14 +11,18 @@ LEAST_SHARES = {"dram_bytes_per_s": 0.75, "fp32_flops": 0.75, "fp64_flops": 0.75
 
 def peaks(case, label, *arguments, environment=None):
     command = [case.warpsight, "peaks", "--device", "0", "--format", "json", *arguments]
-    return {row["name"]: row for row in json.loads(case.run(label, command, environment=environment).out)["peaks"]}
+    return {
+        row["name"]: row for row in json.loads(case.run(label, command, environment=environment).out)["peaks"]
+    }
 
 
 @test("peaks.deep", alone=True)
 def deep(case):
     cache = {"XDG_CACHE_HOME": str(case.scratch / "cache")}
     outcome = case.record(
-        case.target("reset", program="gpu_source"), "--deep", environment={**cache, "WARPSIGHT_NO_CALIBRATE": "0"}
+        case.target("reset", program="gpu_source"),
+        "--deep",
+        environment={**cache, "WARPSIGHT_NO_CALIBRATE": "0"},
     )
     case.equal("files", len(list(case.recording.glob("*.wst"))), 3)
     case.equal("kernels", case.stats()["totals"]["kernels"], 250)
@@ -31,5 +35,7 @@ def deep(case):
         case.equal(f"{name} of the recording and of the machine", *both)
     for name, least in LEAST_SHARES.items():
         share = recorded[name]["share"]
-        case.check(share is not None and least < share < 1.01, f"{name} reaches {share} of its theoretical ceiling")
+        case.check(
+            share is not None and least < share < 1.01, f"{name} reaches {share} of its theoretical ceiling"
+        )
         case.figure(f"{name} {share}")

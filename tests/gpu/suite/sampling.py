@@ -1,4 +1,4 @@
-"""`record --sample-counters` against known bytes and Nsight Compute. A GPU has one sampler, so each runs alone."""
+"""`record --sample-counters` against known bytes and Nsight Compute. Each needs the GPU's one sampler."""
 
 import re
 import shlex
@@ -13,6 +13,17 @@ ROUNDS = 2000
 READ, WRITE = "dram_read_bytes", "dram_write_bytes"
 # By the least length in ns.
 TOLERANCES = {100_000: 0.03, 10_000: 0.10}
+OF_PEAK = ".avg.pct_of_peak_sustained_elapsed"
+LOADS = {
+    "dram_load": "dram__throughput" + OF_PEAK,
+    "l1_load": "l1tex__throughput" + OF_PEAK,
+    "l2_least_load": "lts__throughput" + OF_PEAK,
+    "issue_load": "sm__inst_executed" + OF_PEAK,
+    "tensor_load": "sm__pipe_tensor_cycles_active" + OF_PEAK,
+    "fma_load": "sm__pipe_fma_cycles_active" + OF_PEAK,
+    "sm_efficiency": "sm__cycles_active" + OF_PEAK,
+    "achieved_occupancy": "sm__warps_active.avg.pct_of_peak_sustained_active",
+}
 BANDS_US = [(10, 30), (30, 100), (100, 300), (300, 10_000)]
 
 
@@ -36,7 +47,9 @@ def known(case, way):
         case.equal("method", found["method"], "sampled")
         case.figure(f"{name} {error:+.2%} ± {found['uncertainty'] / sizes[name]:.2%}")
     case.check(average(kernels["calculate"], READ) < 0.01 * sizes["copy_large"], "calculate reads nothing")
-    case.equal("bounds", [kernels[name]["bound"] for name in ("copy_large", "calculate")], ["memory", "compute"])
+    case.equal(
+        "bounds", [kernels[name]["bound"] for name in ("copy_large", "calculate")], ["memory", "compute"]
+    )
     case.equal("shared with", {kernel["shared_with"] for kernel in kernels.values()}, {"nothing"})
 
 
@@ -70,7 +83,8 @@ def accuracy(case):
     # These take one pass, so each kernel finds in L2 what it would without a profiler.
     metrics = ["dram__bytes_read.sum", "dram__bytes_write.sum"]
     counted = by_case(ncu.profile(case, "bytes", [*chosen, "--metrics", ",".join(metrics)], [*program, 3]))
-    judged = by_case(ncu.profile(case, "bounds", [*chosen, "--section", "SpeedOfLight"], [*program, 1]))
+    chosen += ["--section", "SpeedOfLight", "--metrics", ",".join(LOADS.values())]
+    judged = by_case(ncu.profile(case, "bounds", chosen, [*program, 1]))
 
     errors, agreeing = defaultdict(list), 0
     for name, known_bytes in least.items():
@@ -94,6 +108,8 @@ def accuracy(case):
     for source, pairs in errors.items():
         for low, high in BANDS_US:
             if band := [error for length, error in pairs if low <= length < high]:
-                case.figure(f"{source}, {len(band)} from {low} us: {statistics.fmean(band):.1%}, most {max(band):.1%}")
+                case.figure(
+                    f"{source}, {len(band)} from {low} us: {statistics.fmean(band):.1%}, most {max(band):.1%}"
+                )
     case.check(agreeing >= 0.9 * len(least), "nine bounds in ten agree")
     case.figure(f"{agreeing} of {len(least)} bounds agree")

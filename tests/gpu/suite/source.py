@@ -1,4 +1,4 @@
-"""`record --source` and `source`, on kernels whose stalls are known. A GPU has one sampler, so each runs alone."""
+"""`record --source` and `source`, on kernels whose stalls are known. Each needs the GPU's one sampler."""
 
 from collections import Counter
 
@@ -32,7 +32,9 @@ def check_memory_stall(case, kernel, program):
     case.check("stall: memory" in (line["source"] or ""), f"its text is {line['source']}")
     case.equal("hottest instruction's line", instruction["line"], line["line"])
     if instruction["sass"] is not None:
-        case.check(instruction["sass"].startswith("FADD"), f"the hottest instruction is {instruction['sass']}")
+        case.check(
+            instruction["sass"].startswith("FADD"), f"the hottest instruction is {instruction['sass']}"
+        )
     case.check(line["share"] > 0.5, "it has most samples")
     case.figure(f"line {line['share']:.1%}, {instruction['sass']} {instruction['share']:.1%}")
 
