@@ -23,6 +23,8 @@ int main(int argc, char** argv) {
   CHECK(cudaMalloc(&from, kBytes));
   CHECK(cudaMalloc(&to, kBytes));
   CHECK(cudaMemset(from, 1, kBytes));
+  // Tools set themselves up at the first copy or launch.
+  CHECK(cudaMemcpy(to, from, kBytes, cudaMemcpyDeviceToDevice));
   CHECK(cudaDeviceSynchronize());
   const auto began = std::chrono::steady_clock::now();
   for (long i = std::stol(argv[1]); i > 0; --i)

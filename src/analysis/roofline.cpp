@@ -13,6 +13,9 @@ constexpr double kLeastBindingLoad = 60;
 // On a fifth of the multiprocessors, no load can reach that.
 constexpr u64 kSurelyTooFew = 5;
 
+// The tensor pipe also runs half-precision instructions, with which compilers load constants.
+constexpr double kMostStrayTensorLoad = 5;
+
 // Units that work side by side.
 enum Pipe { kDouble, kSingle, kTensor, kPipes };
 
@@ -60,8 +63,12 @@ std::array<std::optional<double>, 2> both(const Ceiling& ceiling) {
 
 class Placer {
  public:
-  Placer(LaunchFigures& figures, const std::string& kernel, const Ceilings& ceilings)
-      : figures_(figures), kernel_(kernel), ceilings_(ceilings), time_(figures.time_each().value_or(0)) {}
+  Placer(LaunchFigures& figures, const std::string& kernel, const Gpu& gpu)
+      : figures_(figures),
+        kernel_(kernel),
+        ceilings_(gpu.ceilings),
+        highest_megahertz_(static_cast<double>(gpu.device.row.core_clock_khz) / 1000),
+        time_(figures.time_each().value_or(0)) {}
 
   void place() {
     if (!ceilings_[Roof::l2].theoretical)
@@ -128,21 +135,31 @@ class Placer {
     return sum;
   }
 
-  // It takes every busy cycle for multiply-adds, at the highest clock, in the format that the name suggests.
+  // It takes every busy cycle for multiply-adds, in the format that the name suggests.
   std::optional<Amount> estimate_operations() {
     const auto names = [&](const char* part) { return kernel_.find(part) != std::string::npos; };
     const Roof tensor = names("tf32") || names("s1688gemm") || names("nvjet_sss") ? Roof::tf32_tensor
                         : names("e4m3") || names("e5m2") || names("nvjet_qq")     ? Roof::fp8_tensor
                                                                                   : Roof::fp16_tensor;
+    const MetricValues* clock = figures_.find("sm_clock");
     Amount sum{.is_estimate = true};
     Floors floors;
     for (const auto& [name, roof] : {std::pair("fma_load", Roof::fp32), std::pair("tensor_load", tensor)}) {
       const MetricValues* load = figures_.find(name);
       const auto peak = ceilings_[roof].theoretical;
       if (load == nullptr || time_ == 0 || (!peak && load->average > 0)) return std::nullopt;
-      Amount own{.is_estimate = true};
-      own.add(*load, peak.value_or(0) * time_ / 1e11);
-      sum.add(*load, peak.value_or(0) * time_ / 1e11);
+      Amount percent{.is_estimate = true};
+      percent.add(*load);
+      if (roof == tensor && percent.value - percent.uncertainty.value_or(0) < kMostStrayTensorLoad)
+        percent = {0, percent.value + percent.uncertainty.value_or(0), true};
+      if (clock != nullptr && clock->average > 0) {
+        percent.uncertainty =
+            percent.uncertainty.value_or(0) + percent.value * clock->uncertainty.value_or(0) / clock->average;
+        percent = percent.times(clock->average / highest_megahertz_);
+      }
+      const Amount own = percent.times(peak.value_or(0) * time_ / 1e11);
+      sum.value += own.value;
+      if (own.uncertainty) sum.uncertainty = sum.uncertainty.value_or(0) + *own.uncertainty;
       raise(floors, floors_of(own, roof));
     }
     arithmetic_ = floors;
@@ -192,7 +209,7 @@ class Placer {
   LaunchFigures& figures_;
   const std::string& kernel_;
   Ceilings ceilings_;
-  double time_;
+  double highest_megahertz_, time_;
   Floors arithmetic_, least_;
 };
 
@@ -219,7 +236,7 @@ Bound judge(const LaunchFigures& figures) {
 }
 
 void place_shape(ShapeMetrics& shape, const std::string& kernel, const Gpu& gpu) {
-  Placer placer(shape, kernel, gpu.ceilings);
+  Placer placer(shape, kernel, gpu);
   shape.occupancy =
       find_occupancy(gpu.device.row, shape.shape, shape.registers, shape.configured_shared_bytes);
   if (shape.occupancy) {

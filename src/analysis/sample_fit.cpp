@@ -150,13 +150,21 @@ class Fitter {
 
     const bool has_company = (sample.flags & CounterSample::kOtherProcesses) != 0 ||
                              others_(sample.device, sample.start, sample.end);
+    const auto length = static_cast<double>(sample.end - sample.start);
     for (const WorkClasses::Launch& launch : gpu.running) {
       if (launch.start >= sample.end) continue;
-      shares_[launch.work_class].was_sampled = true;
-      shares_[launch.work_class].met_other_process |= has_company;
+      ClassShares& shares = shares_[launch.work_class];
+      shares.was_sampled = true;
+      shares.met_other_process |= has_company;
+      if (sample.cycles == kAbsent) continue;
+      const auto overlap =
+          static_cast<double>(std::min(launch.end, sample.end) - std::max(launch.start, sample.start));
+      const double megahertz = 1000 * static_cast<double>(sample.cycles) / length;
+      shares.clock.time += overlap;
+      shares.clock.megahertz += overlap * megahertz;
+      shares.clock.squares += overlap * megahertz * megahertz;
     }
-    const double active = static_cast<double>(sample.active) / CounterSample::kPeak *
-                          static_cast<double>(sample.end - sample.start);
+    const double active = static_cast<double>(sample.active) / CounterSample::kPeak * length;
     if (sample.active != kAbsent && active > stretch.busy + kMostUnexplainedNs) return;
     gpu.traffic.add(sample, gpu.terms, stretch);
     gpu.loads.add(sample, gpu.terms, stretch);

@@ -41,9 +41,15 @@ struct Share {
   double value = 0, margin = 0;
 };
 
+// The clock in the samples that some launches overlap, each weighted by its overlap.
+struct ClockSums {
+  double time = 0, megahertz = 0, squares = 0;
+};
+
 struct ClassShares {
   // Empty where the GPU lacks the column, or the samples cannot tell this class from its neighbours.
   std::array<std::optional<Share>, kSampledColumns.size()> columns;
+  ClockSums clock;
   bool was_sampled = false;
   bool met_other_process = false;
 };

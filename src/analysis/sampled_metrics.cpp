@@ -1,6 +1,7 @@
 #include "analysis/sampled_metrics.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/companions.h"
 
@@ -84,6 +85,17 @@ void turn_warps_into_occupancy(std::vector<MetricValues>& metrics) {
             .uncertainty = margin / active->average};
 }
 
+// A short kernel shares its samples with others, so its own clock may lie anywhere in their spread.
+MetricValues clock_of(const ClockSums& sums, u64 launches) {
+  const double mean = sums.megahertz / sums.time;
+  return {.name = "sm_clock",
+          .unit = "MHz",
+          .method = Method::sampled,
+          .launches = launches,
+          .average = mean,
+          .uncertainty = std::sqrt(std::max(sums.squares / sums.time - mean * mean, 0.0))};
+}
+
 }  // namespace
 
 void SampledMetrics::read(const model::Job& job, const model::Source& source, const Filter& filter) {
@@ -108,10 +120,13 @@ void SampledMetrics::add_to(KernelMetrics& kernel) const {
     const auto found = parts_.find({kernel.name, kernel.device, shape.shape});
     if (found == parts_.end()) continue;
     double time = 0, beside_others = 0;
+    ClockSums clock;
     std::array<Sum, kSampledColumns.size()> sums{};
     for (const auto& [work, shares] : found->second) {
       time += static_cast<double>(work.total_ns);
       beside_others += static_cast<double>(work.shared_ns);
+      clock = {clock.time + shares.clock.time, clock.megahertz + shares.clock.megahertz,
+               clock.squares + shares.clock.squares};
       shape.was_sampled |= shares.was_sampled;
       if (shares.met_other_process) shape.shared_with = SharedWith::process;
       for (size_t i = 0; i < sums.size(); ++i) {
@@ -127,6 +142,7 @@ void SampledMetrics::add_to(KernelMetrics& kernel) const {
       if (allow_for_unresolved(metric, 1 - sums[i].time / time)) metrics.push_back(std::move(metric));
     }
     turn_warps_into_occupancy(metrics);
+    if (!metrics.empty() && clock.time > 0) metrics.push_back(clock_of(clock, metrics.back().launches));
     std::copy_if(metrics.begin(), metrics.end(), std::back_inserter(shape.metrics),
                  [&](const MetricValues& metric) { return !replayed.contains(metric.name); });
     kernel.was_sampled |= shape.was_sampled;

@@ -24,7 +24,6 @@ render::Section top_findings(const model::Job& job, const analysis::Summary& sum
 }
 
 std::vector<render::Section> counter_sections(const model::Job& job, const std::vector<std::string>& inputs) {
-  constexpr u64 kKernelsShown = 3;
   // Where they were unavailable from the start, a warning has said so. If no launch was chosen, these do.
   const auto has_counters = [](const auto& source) {
     const model::Process& process = source->process;
@@ -34,12 +33,8 @@ std::vector<render::Section> counter_sections(const model::Job& job, const std::
   };
   if (std::none_of(job.sources.begin(), job.sources.end(), has_counters)) return {};
   const auto report = analysis::report_kernels(job, {}, nullptr);
-  if (!report) return {};
-  std::vector<render::Section> sections =
-      render::kernels_document(*report, name_inputs(inputs), kKernelsShown).sections;
-  // The summary has a table of kernels already.
-  sections.front().title.clear();
-  return sections;
+  return report ? render::brief_kernel_sections(*report, name_inputs(inputs))
+                : std::vector<render::Section>();
 }
 
 }  // namespace

@@ -10,9 +10,6 @@ void PcRows::announce(u64 period_cycles) {
   if (std::exchange(has_sampled_, true)) return;
   collector_.set_property(schema::property::kPcSamples, schema::collection::kCollected);
   set_figure("period_cycles", period_cycles);
-  collector_.notice(schema::Severity::note, "source-delay",
-                    "Starting and stopping the sampling for --source holds up the launch that comes next, by "
-                    "some tenths of a second at first. Calls' and idle times include that; kernels' do not.");
 }
 
 void PcRows::add(u64 device, u64 context, const PcCount& count) {

@@ -84,12 +84,13 @@ void report_missing_ranks(const std::vector<std::unique_ptr<Source>>& sources, Q
 }
 
 void report_sampling(const std::vector<std::unique_ptr<Source>>& sources, Quality& quality) {
-  bool was_held = false, has_samples = false;
+  bool was_held = false, has_samples = false, times_have_source_delay = false;
   u64 overflows = 0;
   for (const auto& source : sources) {
     const Process& process = source->process;
     was_held |= process.text(property::kCounterSamples) == schema::CounterSample::kHeldElsewhere;
     has_samples |= process.collection(property::kCounterSamples).collected();
+    times_have_source_delay |= process.collection(property::kPcSamples).collected() && !is_companion(process);
     overflows += process.number(schema::CounterSample::kOverflowsProperty).value_or(0);
   }
   if (was_held && !has_samples) {
@@ -97,6 +98,12 @@ void report_sampling(const std::vector<std::unique_ptr<Source>>& sources, Qualit
         "Counters were not sampled: another process or tool held them, such as DCGM (dcgmi profile --pause) "
         "or "
         "Nsight Compute.");
+  }
+  if (times_have_source_delay) {
+    quality.warn(
+        "Starting and stopping the sampling for --source holds up the launch that comes next, by some tenths "
+        "of a "
+        "second at first. Calls' and idle times include that; kernels' do not.");
   }
   if (overflows > 0) {
     quality.warn(

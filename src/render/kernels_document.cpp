@@ -19,6 +19,7 @@ using analysis::MetricValues;
 using analysis::ShapeMetrics;
 
 constexpr u64 kKernelsSpelledOut = 10;
+constexpr size_t kBriefRows = 10, kBriefKernels = 3;
 // With more kernels than this, their shapes are left to JSON and CSV.
 constexpr size_t kMostKernelsWithShapes = 3;
 
@@ -182,15 +183,16 @@ Section roofline_section(const KernelReport& report) {
   std::erase_if(shown, [&](const Shown& one) { return !any_has(report, one.metric); });
   Section section{"", "Roofline, for each launch"};
   for (const Shown& one : shown) section.columns.push_back({"", one.heading, Unit::id, one.need});
-  section.columns.insert(section.columns.end(),
-                         {{"", "time", Unit::duration, 4}, {"", "name", Unit::kernel_name}});
+  section.columns.insert(
+      section.columns.end(),
+      {{"", "time", Unit::duration, 4}, {"", "bound", Unit::text, 9}, {"", "name", Unit::kernel_name}});
   for (const KernelMetrics& kernel : report.kernels) {
     if (shown.empty() || !kernel.has_counters()) continue;
     Values& row = section.rows.emplace_back();
     for (const Shown& one : shown) row.push_back(spell_average(kernel.find(one.metric)));
     const auto each = static_cast<u64>(kernel.time_each().value_or(0));
     row.insert(row.end(), {kernel.timed > 0 ? Value(each) : known_if(each > 0, Estimate{each}),
-                           analysis::demangle(kernel.name)});
+                           word_for(kernel.bound), analysis::demangle(kernel.name)});
   }
   const auto is_estimated = [](const KernelMetrics& kernel) {
     return std::any_of(kernel.metrics.begin(), kernel.metrics.end(),
@@ -198,7 +200,8 @@ Section roofline_section(const KernelReport& report) {
   };
   if (std::any_of(report.kernels.begin(), report.kernels.end(), is_estimated))
     section.notes.emplace_back(
-        "~ marks what rests on the pipes' loads instead of counts, or on a time under replay.");
+        "~ marks what rests on the pipes' loads, in which integer products count too, or on a time under "
+        "replay.");
   return section;
 }
 
@@ -259,6 +262,21 @@ Section spelled_out(const KernelMetrics& kernel, bool names_device) {
 }
 
 }  // namespace
+
+std::vector<Section> brief_kernel_sections(const KernelReport& report, const std::string& subject) {
+  Section notes, roofline = roofline_section(report);
+  add_notes(report, notes);
+  roofline.rows.resize(std::min(roofline.rows.size(), kBriefRows));
+  std::vector<Section> sections{std::move(notes), std::move(roofline)};
+  // Who named metrics wants to see them.
+  for (const KernelMetrics& kernel : report.kernels) {
+    if (!report.has_samples && kernel.has_counters() && sections.size() < 2 + kBriefKernels)
+      sections.push_back(spelled_out(kernel, report.gpus.size() > 1));
+  }
+  sections.push_back({.notes = {fmt::format("For every kernel and counter: warpsight kernels {} --top {}",
+                                            subject, report.kernels.size())}});
+  return sections;
+}
 
 Document kernels_document(const KernelReport& report, const std::string& subject, std::optional<u64> top) {
   Section roofline = roofline_section(report);

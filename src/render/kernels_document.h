@@ -9,4 +9,7 @@ namespace warpsight::render {
 Document kernels_document(const analysis::KernelReport& report, const std::string& subject,
                           std::optional<u64> top);
 
+// What follows the summary of a run with counters.
+std::vector<Section> brief_kernel_sections(const analysis::KernelReport& report, const std::string& subject);
+
 }  // namespace warpsight::render

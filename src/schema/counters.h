@@ -45,6 +45,7 @@ struct CounterSample {
   u64 dram = kAbsent, l2 = kAbsent, l1 = kAbsent;
   u64 active = kAbsent, issue = kAbsent, tensor = kAbsent, fma = kAbsent, fp64 = kAbsent, warps = kAbsent;
   u64 flags = 0;
+  u64 cycles = kAbsent;  // of the multiprocessors' clock, which slows down under load
 };
 
 // How often warps were found at one instruction in one state, since the last such row.

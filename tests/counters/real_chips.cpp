@@ -125,7 +125,7 @@ TEST_F(RealCupti, SamplesTrafficAndLoadsInOnePass) {
       };
       EXPECT_EQ(set->schedule.passes, 1U) << chip;
       EXPECT_TRUE(has(&Sample::dram_read_bytes) && has(&Sample::dram_write_bytes)) << chip;
-      EXPECT_EQ(has(&Sample::active) && has(&Sample::issue), !only_traffic) << chip;
+      EXPECT_EQ(has(&Sample::active) && has(&Sample::issue) && has(&Sample::cycles), !only_traffic) << chip;
     }
   }
 }

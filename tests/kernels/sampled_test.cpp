@@ -89,7 +89,8 @@ class Sampled : public ::testing::Test {
                         static_cast<u64>(dram * kBytesPerNs), 0};
       row.dram = load(dram), row.flags = flags;
       if (is_fine) row.active = load(active), row.issue = load(issue), row.warps = load(active / 2);
-      if (is_fine && samples_every_unit_) row.tensor = row.l1 = 0;
+      if (is_fine && samples_every_unit_)
+        row.l1 = row.fma = 0, row.tensor = row.issue, row.cycles = interval * 3 / 4;
       file_.add(row);
     }
     now_ = sampled_until_;
@@ -143,6 +144,8 @@ TEST_F(Sampled, ManyLaunchesResolveKernelsShorterThanASample) {
   EXPECT_EQ(kernel("product").bound, Bound::compute);
   EXPECT_EQ(kernel("sum").bound, Bound::latency);
   EXPECT_NEAR(kernel("copy").value("achieved_occupancy").value_or(0), 0.5, 0.01);
+  // 80% of the tensor cores, at three quarters of the clock.
+  EXPECT_NEAR(kernel("product").value("flop_throughput").value_or(0), 0.6 * 409.6e12, 0.02 * 409.6e12);
   EXPECT_EQ(kernel("copy").shared_with, SharedWith::nothing);
   EXPECT_EQ(kernel("copy").find("fp64_load"), nullptr);
 }

@@ -1,6 +1,6 @@
 """Six kinds of kernel in four lengths, back to back, each with its own data, which has left L2 by its turn.
 
-Usage: torch_kernels.py ROUNDS. It prints the bytes that each case reads and writes, or 0 if unknown.
+Usage: torch_kernels.py ROUNDS. It prints the bytes that each case reads and its tensor operations, or 0.
 """
 
 import json
@@ -30,13 +30,17 @@ def cases_of(rows: int, side: int, batch: int) -> dict[str, Case]:
     size = 4 * rows * ROW
     heads = [halves(batch, 16, 1024, 64) for _ in range(3)]
     return {
-        "copy": (partial(torch.mul, floats(), 1.0, out=floats()), size, size),
-        "gemm": (partial(torch.mm, halves(side, side), halves(side, side), out=halves(side, side)), 0, 0),
-        "softmax": (partial(torch.softmax, floats(), 1, out=floats()), size, size),
+        "copy": (partial(torch.mul, floats(), 1.0, out=floats()), size, 0),
+        "gemm": (
+            partial(torch.mm, halves(side, side), halves(side, side), out=halves(side, side)),
+            0,
+            2 * side**3,
+        ),
+        "softmax": (partial(torch.softmax, floats(), 1, out=floats()), size, 0),
         # It reads each row twice, and not always from a cache.
         "layer_norm": (partial(functional.layer_norm, floats(), [ROW]), 0, 0),
         "attention": (partial(functional.scaled_dot_product_attention, *heads), 0, 0),
-        "elementwise": (partial(torch.add, floats(), floats(), out=floats()), 2 * size, size),
+        "elementwise": (partial(torch.add, floats(), floats(), out=floats()), 2 * size, 0),
     }
 
 

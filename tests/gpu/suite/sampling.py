@@ -13,17 +13,6 @@ ROUNDS = 2000
 READ, WRITE = "dram_read_bytes", "dram_write_bytes"
 # By the least length in ns.
 TOLERANCES = {100_000: 0.03, 10_000: 0.10}
-OF_PEAK = ".avg.pct_of_peak_sustained_elapsed"
-LOADS = {
-    "dram_load": "dram__throughput" + OF_PEAK,
-    "l1_load": "l1tex__throughput" + OF_PEAK,
-    "l2_least_load": "lts__throughput" + OF_PEAK,
-    "issue_load": "sm__inst_executed" + OF_PEAK,
-    "tensor_load": "sm__pipe_tensor_cycles_active" + OF_PEAK,
-    "fma_load": "sm__pipe_fma_cycles_active" + OF_PEAK,
-    "sm_efficiency": "sm__cycles_active" + OF_PEAK,
-    "achieved_occupancy": "sm__warps_active.avg.pct_of_peak_sustained_active",
-}
 BANDS_US = [(10, 30), (30, 100), (100, 300), (300, 10_000)]
 
 
@@ -78,31 +67,36 @@ def by_case(launches):
 def accuracy(case):
     need_module(case, "torch")
     program = case.python("torch_kernels.py")
-    least = case.record([*program, 100], "--sample-counters").told[0]
+    cases = case.record([*program, 100], "--sample-counters").told[0]
     chosen = ["--profile-from-start", "off", "--nvtx"]
     # These take one pass, so each kernel finds in L2 what it would without a profiler.
     metrics = ["dram__bytes_read.sum", "dram__bytes_write.sum"]
     counted = by_case(ncu.profile(case, "bytes", [*chosen, "--metrics", ",".join(metrics)], [*program, 3]))
-    chosen += ["--section", "SpeedOfLight", "--metrics", ",".join(LOADS.values())]
-    judged = by_case(ncu.profile(case, "bounds", chosen, [*program, 1]))
+    judged = by_case(ncu.profile(case, "bounds", [*chosen, "--section", "SpeedOfLight"], [*program, 1]))
 
     errors, agreeing = defaultdict(list), 0
-    for name, known_bytes in least.items():
+    for name, (known_reads, known_operations) in cases.items():
         kernels = list(kernels_of(case, "--range", name).values())
         if not case.check(all(READ in kernel["metrics"] for kernel in kernels), f"{name} is not resolved"):
             continue
         length = sum(kernel["total_ns"] for kernel in kernels) / 100
-        found = sum(average(kernel, metric) for kernel in kernels for metric in (READ, WRITE))
+        read, written = (sum(average(kernel, metric) for kernel in kernels) for metric in (READ, WRITE))
         later_rounds = counted[name][len(kernels) :]
-        truths = {"replay": sum(launch.value(metric) for launch in later_rounds for metric in metrics) / 2}
-        if sum(known_bytes) > 0:
-            truths["known"] = sum(known_bytes)
+        replayed = sum(launch.value(metric) for launch in later_rounds for metric in metrics) / 2
+        compared = {"replay": (read + written, replayed)}
+        # What a kernel writes may stay in L2 until after its end, so only its reads are known.
+        if known_reads > 0:
+            compared["known reads"] = (read, known_reads)
         tolerance = next((share for ns, share in TOLERANCES.items() if length >= ns), None)
-        for source, truth in truths.items():
+        for source, (found, truth) in compared.items():
             error = found / truth - 1
             errors[source].append((length / 1000, abs(error)))
-            problem = f"{name} of {length / 1000:.0f} us is {error:+.1%} off the {source} bytes"
+            problem = f"{name} of {length / 1000:.0f} us is {error:+.1%} off the {source}"
             case.check(tolerance is None or abs(error) <= tolerance, problem)
+        if known_operations > 0:
+            errors["operations"].append(
+                (length / 1000, abs(average(kernels[0], "flop_count") / known_operations - 1))
+            )
         agreeing += kernels[0]["bound"] == max(judged[name], key=lambda one: one.value("Duration")).verdict()
 
     for source, pairs in errors.items():
@@ -111,5 +105,5 @@ def accuracy(case):
                 case.figure(
                     f"{source}, {len(band)} from {low} us: {statistics.fmean(band):.1%}, most {max(band):.1%}"
                 )
-    case.check(agreeing >= 0.9 * len(least), "nine bounds in ten agree")
-    case.figure(f"{agreeing} of {len(least)} bounds agree")
+    case.check(agreeing >= 0.9 * len(cases), "nine bounds in ten agree")
+    case.figure(f"{agreeing} of {len(cases)} bounds agree")

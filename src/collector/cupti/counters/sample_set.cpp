@@ -23,6 +23,7 @@ constexpr auto kWishes = std::to_array<Wish>({
     {{&Sample::active, true, false}, "sm__cycles_active"},
     {{&Sample::issue, true, true}, "sm__inst_executed_realtime"},
     {{&Sample::tensor, true, true}, "sm__pipe_tensor_cycles_active_realtime"},
+    {{&Sample::cycles, false, false}, "gpc__cycles_elapsed"},
     {{&Sample::l2, true, false}, "lts__throughput"},
     {{&Sample::fma, true, true}, "sm__inst_executed_pipe_fma_realtime sm__pipe_fma_cycles_active_realtime"},
     {{&Sample::fp64, true, true}, "sm__pipe_fp64_cycles_active_realtime"},
@@ -41,7 +42,9 @@ struct Option {
 
 // The forms in a chip's "Triage" groups come first, since they are made to share a pass.
 std::vector<Option> options_for(const Wish& wish, const std::vector<std::string>& bases) {
-  const char* suffix = wish.column.is_load ? ".avg.pct_of_peak_sustained_elapsed" : ".sum";
+  const char* suffix = wish.column.is_load                     ? ".avg.pct_of_peak_sustained_elapsed"
+                       : wish.column.member == &Sample::cycles ? ".avg"
+                                                               : ".sum";
   std::vector<Option> options;
   for (const std::string& stem : split(wish.stems, " ")) {
     const std::string ending = "." + stem;
@@ -102,7 +105,7 @@ Result<SampleSet> SampleSet::choose(const ProfilerLibrary& library, const std::s
   std::vector<std::vector<Option>> wished;
   std::vector<Option> usual;
   for (const Wish& wish : kWishes) {
-    if (only_traffic && wish.column.is_load && wish.column.member != &Sample::dram) continue;
+    if (only_traffic && wish.stems.find("bytes") == std::string_view::npos) continue;
     std::vector<Option> options = options_for(wish, (*host)->bases());
     if (options.empty()) continue;
     if (!wish.stems.starts_with("nvl")) usual.push_back(options.front());
