@@ -5,6 +5,8 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(SQLite3 3.36 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_program(ESBUILD esbuild REQUIRED)
 
 # ISA-L unpacks gzip several times faster than zlib, which would take longer than parsing the JSON.
 find_library(ISAL_LIBRARY isal REQUIRED)

@@ -6,6 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 # What the build and the tests need, by the names that Debian 12 and Ubuntu 24.04 share.
 build_packages=(
   cmake
+  esbuild
   g++
   libcli11-dev
   libdw-dev
@@ -23,6 +24,7 @@ build_packages=(
   ninja-build
   nlohmann-json3-dev
   python3
+  zlib1g-dev
 )
 
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}

@@ -66,6 +66,8 @@ class Level {
     if (time >= time_.from && !frees) note(time);
   }
 
+  u64 bytes() const { return pool_.final_bytes; }
+
   MemoryPool finish() && {
     if (time_.to > time_.from) hold_until(time_.to - 1);
     return std::move(pool_);
@@ -119,7 +121,7 @@ std::vector<Unfreed> group_unfreed(const LiveAllocations& live, const Filter& fi
 }  // namespace
 
 MemoryUsage measure_usage(const model::Source& source, const Filter& filter, u64 origin,
-                          model::Progress* progress) {
+                          model::Progress* progress, const LevelSink& sink) {
   const u64 row_count = count_rows(source, {schema::Table::allocation});
   MemoryUsage usage{.traced = row_count > 0 || source.process.traced("alloc")};
   if (row_count == 0) return usage;
@@ -129,8 +131,11 @@ MemoryUsage measure_usage(const model::Source& source, const Filter& filter, u64
   usage.step = std::max<u64>(1, (time.to - time.from + MemoryUsage::kSteps - 1) / MemoryUsage::kSteps);
 
   std::map<std::pair<MemoryKind, u64>, Level> levels;
-  const auto level_of = [&](const Allocation& row) -> Level& {
-    return levels.try_emplace(pool_of(row), time, usage.step).first->second;
+  const auto change = [&](u64 now, const LiveAllocation& allocation, bool frees) {
+    const auto pool = pool_of(allocation.row);
+    Level& level = levels.try_emplace(pool, time, usage.step).first->second;
+    level.change(now, allocation, frees);
+    if (sink && now < time.to) sink(pool.first, pool.second, now, level.bytes());
   };
   LiveAllocations live;
   model::Timeline rows(source, {{schema::Table::allocation, schema::kAllColumns}}, {}, progress);
@@ -141,8 +146,8 @@ MemoryUsage measure_usage(const model::Source& source, const Filter& filter, u64
       if (!model::is_time(row.start)) ++usage.invalid_timestamps;
       const u64 now = std::max(slice.times[i], origin);
       if (live.apply(row, "",
-                     [&](const LiveAllocation& freed) { level_of(freed.row).change(now, freed, true); }))
-        level_of(row).change(now, {row, ""}, false);
+                     [&](const LiveAllocation& freed) { change(now, freed, true); }))
+        change(now, {row, ""}, false);
     }
   }
   usage.lost_rows = rows.lost_rows();

@@ -48,8 +48,11 @@ struct MemoryUsage {
   u64 invalid_timestamps = 0, lost_rows = 0;
 };
 
+// Gets a pool's size after each change up to the end of the time selected, in order of time.
+using LevelSink = std::function<void(schema::MemoryKind kind, u64 device, u64 time, u64 bytes)>;
+
 // Of the filter, only the time and the devices apply. It holds the live allocations and nothing else.
 MemoryUsage measure_usage(const model::Source& source, const Filter& filter, u64 origin,
-                          model::Progress* progress);
+                          model::Progress* progress, const LevelSink& sink = nullptr);
 
 }  // namespace warpsight::analysis

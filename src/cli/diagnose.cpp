@@ -1,6 +1,6 @@
 #include "cli/diagnose.h"
 
-#include "cli/report.h"
+#include "cli/print_report.h"
 #include "render/diagnosis_document.h"
 
 namespace warpsight::cli {

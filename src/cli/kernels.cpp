@@ -1,6 +1,6 @@
 #include "cli/kernels.h"
 
-#include "cli/report.h"
+#include "cli/print_report.h"
 #include "render/kernels_document.h"
 
 namespace warpsight::cli {

@@ -1,6 +1,6 @@
 #include "cli/memory.h"
 
-#include "cli/report.h"
+#include "cli/print_report.h"
 #include "render/memory_document.h"
 
 namespace warpsight::cli {

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "cli/report.h"
+#include "cli/print_report.h"
 #include "doctor/ask_probe.h"
 #include "doctor/measure_peaks.h"
 #include "handoff/job.h"

@@ -8,6 +8,8 @@
 namespace warpsight::cli {
 namespace {
 
+constexpr const char* kFormatHelp = "table (default), csv or json";
+
 // Messages quote paths and options, which are the user's text.
 Error shown(const Error& error) { return {render::printable(error.message)}; }
 
@@ -35,19 +37,28 @@ Status parse_time(const std::string& option, const std::optional<std::string>& t
 }  // namespace
 
 void ReadingOptions::declare_for_devices(Arguments& arguments, const std::string& input_help) {
-  arguments.positionals("INPUT", inputs_, input_help);
-  arguments.option("--format", "FORMAT", format_, "table (default), csv or json");
+  declare_inputs(arguments, input_help);
+  arguments.option("--format", "FORMAT", format_, kFormatHelp);
+}
+
+void ReadingOptions::declare_inputs(Arguments& arguments, const std::string& help) {
+  arguments.positionals("INPUT", inputs_, help);
   arguments.option("--device", "N,...", device_, "Only these devices, and the work on them");
   arguments.option("--rank", "N,...", rank_, "Only these ranks");
 }
 
-void ReadingOptions::declare(Arguments& arguments) {
-  declare_for_devices(arguments, "Recording folders or files (default: the latest warpsight-N here)");
+void ReadingOptions::declare_selection(Arguments& arguments) {
+  declare_inputs(arguments, "Recording folders or files (default: the latest warpsight-N here)");
   arguments.option("--from", "TIME", from_, "Only events that start at or after this time, such as 1.5s");
   arguments.option("--to", "TIME", to_, "Only events that start before this time, such as 200ms");
   arguments.option("--range", "NAME", range_,
                    "Only the time inside this NVTX range, and the GPU work launched in it");
   arguments.option("--kernel", "REGEX", kernel_, "Of the GPU's work, only kernels whose name matches");
+}
+
+void ReadingOptions::declare(Arguments& arguments) {
+  declare_selection(arguments);
+  arguments.option("--format", "FORMAT", format_, kFormatHelp);
   arguments.option("--top", "N", top_, "At most N rows in each list (default: 20 in a table, else all)");
 }
 
@@ -107,7 +118,13 @@ Result<Reading> ReadingOptions::open() const {
   ProgressLine line;
   auto job = import::open_inputs(inputs, line.progress());
   if (!job) return shown(job.error());
-  return Reading{std::move(*job), name_inputs(inputs), std::move(*filter), *style};
+  std::vector<std::string> words(inputs.size());
+  std::transform(inputs.begin(), inputs.end(), words.begin(), render::shell_word);
+  for (const auto& [option, value] : {std::pair("--range=", range_), std::pair("--kernel=", kernel_),
+                                      std::pair("--device=", device_), std::pair("--rank=", rank_)}) {
+    if (value) words.push_back(option + render::shell_quoted(*value));
+  }
+  return Reading{std::move(*job), name_inputs(inputs), std::move(*filter), *style, join(words, " ")};
 }
 
 std::string name_inputs(const std::vector<std::string>& inputs) {

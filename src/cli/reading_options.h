@@ -16,12 +16,15 @@ struct Reading {
   std::string subject;  // names the inputs
   analysis::Filter filter;
   render::Style style;
+  std::string selection;  // the inputs and the filter apart from its time, for a shell
 };
 
 // The inputs and options that all reading verbs share.
 class ReadingOptions {
  public:
   void declare(Arguments& arguments);
+  // Without --format and --top, for a verb that writes a file.
+  void declare_selection(Arguments& arguments);
   // Without those that choose among events.
   void declare_for_devices(Arguments& arguments, const std::string& input_help);
   // Checks the options, then opens the inputs.
@@ -33,6 +36,8 @@ class ReadingOptions {
   Result<render::Style> parse_style() const;
 
  private:
+  void declare_inputs(Arguments& arguments, const std::string& help);
+
   std::vector<std::string> inputs_;
   std::optional<std::string> format_, from_, to_, range_, kernel_, device_, rank_, top_;
 };

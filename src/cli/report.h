@@ -1,23 +1,11 @@
 #pragma once
 
-#include "cli/progress_line.h"
-#include "cli/reading_options.h"
+#include <memory>
+
+#include "cli/verb.h"
 
 namespace warpsight::cli {
 
-// A reading verb's whole run: analyse(job, filter, progress), and then describe(result, subject, top).
-template <class Analyse, class Describe>
-Result<int> print_report(const ReadingOptions& options, const Analyse& analyse, const Describe& describe) {
-  const auto reading = options.open();
-  if (!reading) return reading.error();
-  ProgressLine progress;
-  const auto result = analyse(reading->job, reading->filter, progress.progress());
-  if (!result) return result.error();
-  progress.finish();
-  const render::Document document = describe(*result, reading->subject, reading->style.top);
-  if (const Status written = render::write(document, reading->style, stdout); !written)
-    return written.error();
-  return 0;
-}
+std::unique_ptr<Verb> make_report_verb();
 
 }  // namespace warpsight::cli

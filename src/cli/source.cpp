@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "cli/report.h"
+#include "cli/print_report.h"
 #include "import/gpu_code.h"
 #include "render/source_document.h"
 #include "render/text.h"
@@ -32,12 +32,9 @@ class Source : public Verb {
   }
 
   Result<int> run() override {
-    if (std::error_code ignored; folder_ && !std::filesystem::is_directory(*folder_, ignored))
-      return Error{"--source-dir: " + render::printable(*folder_) + " is not a folder."};
-    const analysis::CodeReaders readers{import::read_recorded_code,
-                                        [&](const std::string& path, std::optional<u64> bytes) {
-                                          return import::read_source_file(path, bytes, folder_);
-                                        }};
+    const auto found = code_readers(folder_);
+    if (!found) return found.error();
+    const analysis::CodeReaders& readers = *found;
     const std::vector<std::string>& inputs = options_.inputs();
     if (std::any_of(inputs.begin(), inputs.end(), import::is_code_file)) {
       const Status listed = list_code(readers);
@@ -86,6 +83,15 @@ class Source : public Verb {
 };
 
 }  // namespace
+
+Result<analysis::CodeReaders> code_readers(const std::optional<std::string>& folder) {
+  if (std::error_code ignored; folder && !std::filesystem::is_directory(*folder, ignored))
+    return Error{"--source-dir: " + render::printable(*folder) + " is not a folder."};
+  return analysis::CodeReaders{import::read_recorded_code,
+                               [folder](const std::string& path, std::optional<u64> bytes) {
+                                 return import::read_source_file(path, bytes, folder);
+                               }};
+}
 
 std::unique_ptr<Verb> make_source_verb() { return std::make_unique<Source>(); }
 

@@ -11,6 +11,7 @@
 #include "cli/nvprof.h"
 #include "cli/peaks.h"
 #include "cli/record.h"
+#include "cli/report.h"
 #include "cli/source.h"
 #include "cli/stats.h"
 #include "cli/verb.h"
@@ -26,6 +27,7 @@ inline std::vector<std::unique_ptr<Verb>> make_verbs() {
   verbs.push_back(make_kernels_verb());
   verbs.push_back(make_source_verb());
   verbs.push_back(make_memory_verb());
+  verbs.push_back(make_report_verb());
   verbs.push_back(make_metrics_verb());
   verbs.push_back(make_peaks_verb());
   verbs.push_back(make_doctor_verb());

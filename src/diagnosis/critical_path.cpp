@@ -11,8 +11,8 @@ using Kind = PathPart::Kind;
 // Walks back from the end, each time to whatever was waited for last.
 class PathWalker {
  public:
-  PathWalker(const Program& program, const Steps& steps)
-      : program_(program), steps_(steps), now_(program.wall) {}
+  PathWalker(const Program& program, const Steps& steps, std::vector<PathLeg>* route)
+      : program_(program), steps_(steps), route_(route), now_(program.wall) {}
 
   std::vector<PathPart> run() {
     Place place = last_place();
@@ -20,8 +20,12 @@ class PathWalker {
     for (size_t left = 2 * (program_.calls.size() + program_.ops.size()); left > 0 && now_ > steps_.start;
          --left) {
       if (!place.is_op && place.index == 0) break;
+      const Place passed = place;
+      const Time end = now_;
       place = place.is_op ? through_op(place.index) : through_call(place.index, place.at_start);
+      if (route_ != nullptr && now_ < end) add_leg(passed, end);
     }
+    if (route_ != nullptr) std::reverse(route_->begin(), route_->end());
     add(Kind::delay, 0, 0, steps_.start);
     if (now_ > 0) parts_[{Kind::start_up, 0, 0}] = {now_, 1};
 
@@ -71,6 +75,20 @@ class PathWalker {
     ++last->count;
   }
 
+  void add_leg(Place place, Time end) {
+    PathLeg leg{now_, end};
+    if (place.is_op) {
+      const Lane& lane = program_.lanes[program_.ops[place.index].lane];
+      leg.place = lane.stream;
+      leg.device = program_.devices[lane.device].id;
+    } else {
+      leg.place = program_.threads[program_.calls[place.index].thread].id;
+    }
+    if (route_->empty() || route_->back().place != leg.place || route_->back().device != leg.device)
+      route_->push_back(leg);
+    route_->back().start = now_;
+  }
+
   void add_call(Kind kind, const Call& call, Time back_to) {
     add(kind, call.name, program_.sites[call.site].place ? call.site : 0, back_to);
   }
@@ -97,6 +115,7 @@ class PathWalker {
 
   const Program& program_;
   const Steps& steps_;
+  std::vector<PathLeg>* route_;
   Time now_;
   std::map<Key, Sum> parts_;
   std::array<std::pair<Key, Sum*>, 6> last_{};
@@ -104,8 +123,9 @@ class PathWalker {
 
 }  // namespace
 
-std::vector<PathPart> find_critical_path(const Program& program, const Steps& steps) {
-  return PathWalker(program, steps).run();
+std::vector<PathPart> find_critical_path(const Program& program, const Steps& steps,
+                                         std::vector<PathLeg>* route) {
+  return PathWalker(program, steps, route).run();
 }
 
 }  // namespace warpsight::diagnosis

@@ -15,7 +15,16 @@ struct PathPart {
   u64 count = 0;
 };
 
+// A stretch of time in which the critical path stays on one thread or in one stream.
+struct PathLeg {
+  Time start = 0, end = 0;
+  u64 place = 0;              // the id of the thread or the stream
+  std::optional<u64> device;  // of a stream
+};
+
 // The chain of dependencies that set the recorded wall time, longest part first. The parts add up to it.
-std::vector<PathPart> find_critical_path(const Program& program, const Steps& steps);
+// `route`, unless null, gets its legs after the start-up, in order of time.
+std::vector<PathPart> find_critical_path(const Program& program, const Steps& steps,
+                                         std::vector<PathLeg>* route = nullptr);
 
 }  // namespace warpsight::diagnosis

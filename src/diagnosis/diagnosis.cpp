@@ -25,7 +25,7 @@ std::vector<KernelTime> sum_kernels(const Program& program) {
 }
 
 ProcessDiagnosis diagnose_process(Program program, const analysis::ProcessMemory* memory,
-                                  const analysis::KernelReport* kernels) {
+                                  const analysis::KernelReport* kernels, bool with_route) {
   ProcessDiagnosis result{program.source, program.zero, program.wall, program.wall, !program.ops.empty()};
   result.missing = program.missing;
   find_dependencies(program);
@@ -48,7 +48,9 @@ ProcessDiagnosis diagnose_process(Program program, const analysis::ProcessMemory
       result.combined_saving = ranking.combined_saving;
     } else {
       result.accounts = account_for_time(program, result.steps);
-      if (result.has_work) result.critical_path = find_critical_path(program, result.steps);
+      if (result.has_work)
+        result.critical_path =
+            find_critical_path(program, result.steps, with_route ? &result.route : nullptr);
       result.kernels = sum_kernels(program);
     }
   });
@@ -60,9 +62,8 @@ Time time_using_gpu(const ProcessDiagnosis& process) {
   return process.has_work ? process.wall - process.accounts[Account::wind_down] - process.steps.start + 1 : 0;
 }
 
-}  // namespace
-
-Result<Diagnosis> diagnose(const model::Job& job, const analysis::Filter& filter, model::Progress* progress) {
+Result<Diagnosis> diagnose_job(const model::Job& job, const analysis::Filter& filter,
+                               model::Progress* progress, bool with_routes) {
   const auto sources = analysis::select_sources(job, filter);
   if (!sources) return sources.error();
   const auto has_paging = [](const model::Source* source) {
@@ -83,7 +84,7 @@ Result<Diagnosis> diagnose(const model::Job& job, const analysis::Filter& filter
     const model::Source& source = *(*sources)[i];
     diagnosis.processes.push_back(diagnose_process(read_program(source, filter, job.origin, progress),
                                                    has_paging(&source) ? &memory.processes[i] : nullptr,
-                                                   evidence.of(source)));
+                                                   evidence.of(source), with_routes));
     for (Finding& finding : diagnosis.processes.back().findings) evidence.find_line(finding);
     invalid_timestamps += diagnosis.processes.back().missing.invalid_timestamps;
     lost_rows += diagnosis.processes.back().missing.lost_rows;
@@ -99,6 +100,17 @@ Result<Diagnosis> diagnose(const model::Job& job, const analysis::Filter& filter
         "No GPU work is in this selection. `warpsight stats` lists the ranges and their times.");
   }
   return diagnosis;
+}
+
+}  // namespace
+
+Result<Diagnosis> diagnose(const model::Job& job, const analysis::Filter& filter, model::Progress* progress) {
+  return diagnose_job(job, filter, progress, false);
+}
+
+Result<Diagnosis> diagnose_with_routes(const model::Job& job, const analysis::Filter& filter,
+                                       model::Progress* progress) {
+  return diagnose_job(job, filter, progress, true);
 }
 
 }  // namespace warpsight::diagnosis

@@ -26,6 +26,7 @@ struct ProcessDiagnosis {
   Accounts accounts;
   Steps steps;
   std::vector<PathPart> critical_path;
+  std::vector<PathLeg> route;      // of that path, if it was asked for
   std::vector<Finding> findings;   // largest saving first, with those that are hidden by default
   std::vector<Finding> estimates;  // what the names of kernels suggest; in no combined saving
   Time combined_saving = 0;
@@ -48,5 +49,8 @@ struct Diagnosis {
 
 // Each process is diagnosed by itself. `progress` may be null.
 Result<Diagnosis> diagnose(const model::Job& job, const analysis::Filter& filter, model::Progress* progress);
+// With ProcessDiagnosis::route, which may have two legs for each launch.
+Result<Diagnosis> diagnose_with_routes(const model::Job& job, const analysis::Filter& filter,
+                                       model::Progress* progress);
 
 }  // namespace warpsight::diagnosis

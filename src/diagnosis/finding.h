@@ -11,6 +11,8 @@ struct Finding {
   std::optional<analysis::CallSite> call_site;
   u64 occurrences = 0;
   Time first = 0, last = 0;  // the start of the first and the end of the last
+  // One from among them to look at: its call with its work, a kernel, or the host code before the call.
+  Time example_start = 0, example_end = 0;
 
   Time saving = 0;  // of the unprofiled program, from this fix alone
   // Set where replay has spoilt the timeline: the saving is then a plain sum, out of this time of all

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
-
 #include "analysis/names.h"
 #include "render/diagnosis_sections.h"
 #include "render/short_names.h"
@@ -43,18 +41,6 @@ std::optional<u64> saving_per_step(const ProcessDiagnosis& process, const Findin
     return std::nullopt;
   return ns(finding.saving) /
          (process.steps.count + (finding.first < process.steps.start ? process.steps.warm_up : 0));
-}
-
-std::string describe_saving(const ProcessDiagnosis& process, const Finding& finding) {
-  if (finding.of_kernel_time) {
-    return fmt::format(
-        "~{} ({} of all kernels' time)", format_duration(ns(finding.saving)),
-        format_fraction(static_cast<double>(finding.saving) / static_cast<double>(*finding.of_kernel_time)));
-  }
-  const auto per_step = saving_per_step(process, finding);
-  return fmt::format("~{} ({} of the run{})", format_duration(ns(finding.saving)),
-                     format_fraction(share_of_wall(finding.saving, process)),
-                     per_step ? ", " + format_duration(*per_step) + " a step" : "");
 }
 
 Section findings_section(std::string_view key, const ProcessDiagnosis& process, const Findings& findings,
@@ -144,12 +130,7 @@ std::string command_line_of(const model::Process& process) {
   for (size_t begin = 0; begin < recorded->size();) {
     const std::string word = recorded->c_str() + begin;
     begin += word.size() + 1;
-    const auto is_plain = [](unsigned char c) {
-      return std::isalnum(c) != 0 || std::strchr("_-+=.,:/@%", c) != nullptr;
-    };
-    std::string quoted = "'";
-    for (const char c : word) quoted += c == '\'' ? std::string(R"('\'')") : std::string(1, c);
-    words.push_back(!word.empty() && std::all_of(word.begin(), word.end(), is_plain) ? word : quoted + "'");
+    words.push_back(shell_quoted(word));
   }
   return fmt::format("{}", fmt::join(words, " "));
 }
@@ -225,6 +206,18 @@ Section processes_section(const Diagnosis& diagnosis) {
 }
 
 }  // namespace
+
+std::string describe_saving(const ProcessDiagnosis& process, const Finding& finding) {
+  if (finding.of_kernel_time) {
+    return fmt::format(
+        "~{} ({} of all kernels' time)", format_duration(ns(finding.saving)),
+        format_fraction(static_cast<double>(finding.saving) / static_cast<double>(*finding.of_kernel_time)));
+  }
+  const auto per_step = saving_per_step(process, finding);
+  return fmt::format("~{} ({} of the run{})", format_duration(ns(finding.saving)),
+                     format_fraction(share_of_wall(finding.saving, process)),
+                     per_step ? ", " + format_duration(*per_step) + " a step" : "");
+}
 
 Document diagnosis_document(const Diagnosis& diagnosis, const std::string& subject, std::optional<u64> top,
                             bool all) {

@@ -9,6 +9,9 @@ namespace warpsight::render {
 Document diagnosis_document(const diagnosis::Diagnosis& diagnosis, const std::string& subject,
                             std::optional<u64> top, bool all);
 
+// "~701 ms (7.0% of the run, 4.36 ms a step)".
+std::string describe_saving(const diagnosis::ProcessDiagnosis& process, const diagnosis::Finding& finding);
+
 // The top three findings, to follow a summary of the same inputs.
 Section top_findings_section(const diagnosis::Diagnosis& diagnosis, const std::string& subject);
 

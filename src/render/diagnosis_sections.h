@@ -11,6 +11,9 @@ inline double share_of_wall(diagnosis::Time time, const diagnosis::ProcessDiagno
   return process.wall > 0 ? static_cast<double>(time) / static_cast<double>(process.wall) : 0;
 }
 
+// "GPU computing", "idle: start-up".
+const char* describe_account(size_t account);
+
 Section accounts_section(const diagnosis::ProcessDiagnosis& process);
 Section start_up_section(const diagnosis::ProcessDiagnosis& process);
 Section steps_section(const diagnosis::ProcessDiagnosis& process, u64 origin);

@@ -45,6 +45,8 @@ std::string describe(const PathPart& part) {
 
 }  // namespace
 
+const char* describe_account(size_t account) { return kAccountNames.at(account).second; }
+
 Section accounts_section(const ProcessDiagnosis& process) {
   Section section{
       "accounts",

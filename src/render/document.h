@@ -92,6 +92,9 @@ struct Style {
 // Asks the file whether it is a terminal, and honours NO_COLOR and COLUMNS.
 Style table_style_for(std::FILE* out);
 
+// As the terminal shows it.
+std::string cell_text(const Value& value, Unit unit);
+
 void write_table(const Document& document, const Style& style, std::FILE* out);
 void write_csv(const Document& document, const Style& style, std::FILE* out);
 void write_json(const Document& document, const Style& style, std::FILE* out);

@@ -1,7 +1,6 @@
 #include "render/stats_document.h"
 
 #include <algorithm>
-#include <cctype>
 
 #include "render/stats_sections.h"
 #include "render/text.h"
@@ -18,18 +17,6 @@ std::string title_of(const analysis::Summary& summary, const std::string& subjec
   if (command) return title + " " + *command;
   title.pop_back();
   return title;
-}
-
-std::string shell_word(const std::string& text) {
-  const auto is_plain = [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
-           std::string_view("_./,:+=@%-").find(c) != std::string_view::npos;
-  };
-  std::string word = text.starts_with('-') ? "./" + text : text;
-  if (std::all_of(word.begin(), word.end(), is_plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
 }
 
 Section closing_section(const analysis::Summary& summary, const std::vector<std::string>& inputs) {

@@ -210,6 +210,8 @@ class TableWriter {
 
 }  // namespace
 
+std::string cell_text(const Value& value, Unit unit) { return std::visit(Cell{unit}, value); }
+
 void write_table(const Document& document, const Style& style, std::FILE* out) {
   TableWriter(style, out).write(document);
 }

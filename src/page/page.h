@@ -1,0 +1,17 @@
+#pragma once
+
+#include "page/results.h"
+
+// The result of `warpsight report`.
+namespace warpsight::page {
+
+struct Page {
+  std::string html;  // over the budget only if the totals and the coarsest overview are
+  model::Quality quality;
+  u64 events = 0;
+  bool is_reduced = false;  // some of them are merged, to meet the budget
+};
+
+Result<Page> make_page(const Request& request);
+
+}  // namespace warpsight::page
