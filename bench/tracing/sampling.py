@@ -78,7 +78,9 @@ def sampling_roofline(tools: Tools, _rounds: int) -> None:
     print(f"A transformer's training step. No profiler: {timed(tools.alone, [*words, '1'], Path())[0]:.2f} s")
     with tempfile.TemporaryDirectory() as scratch:
         recording = Path(scratch, "recording")
-        seconds, printed = timed(tools.sampler, [*words, str(STEPS)], recording)
+        seconds, printed = timed(
+            tools.record("warpsight", "--sample-counters", "--quiet"), [*words, str(STEPS)], recording
+        )
         read, kernels = tools.kernels(recording)
         ours = (seconds + read, time.time() - first_step_time(printed))
     placed = [kernel for kernel in kernels if "dram_throughput" in kernel["metrics"]]

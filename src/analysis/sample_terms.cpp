@@ -17,7 +17,7 @@ constexpr double kEdge = 1250;
 constexpr double kRamp = 3000, kRampPrior = 1000;
 constexpr double kPhasePrior = 0.05, kPhaseLength = 15'000;
 constexpr double kShortestWithProfile = 4000, kShortestWithAllPhases = 40'000;
-constexpr size_t kRamps = 2, kFewPhases = 2, kAllPhases = 4;
+constexpr size_t kRamps = 2, kFewPhases = 2, kAllPhases = 8;
 // By how much the times of a sample's ends are off, and the work in it differs between launches.
 constexpr double kJitter = 200, kVariation = 0.015, kVariationLength = 20'000;
 

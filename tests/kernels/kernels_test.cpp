@@ -201,7 +201,9 @@ TEST_F(Kernels, TheBoundIsThatOfTheSpeedOfLight) {
   run_twice({.name = "latency"}, {{"compute_load", 59}, {"memory_load", 59}});
   run_twice({.name = "grid", .blocks = 799}, {{"compute_load", 59}, {"memory_load", 59}});
   run_twice({.name = "unknown"}, {{"memory_load", 30}});
-  for (const json& one : document("kernels both").at("kernels")) EXPECT_EQ(one.at("bound"), one.at("name"));
+  const json kernels = document("kernels both").at("kernels");
+  EXPECT_EQ(kernels.size(), 5U);
+  for (const json& one : kernels) EXPECT_EQ(one.at("bound"), one.at("name"));
 }
 
 TEST(Roofline, SampledLoadsGiveEstimatesWithTheirUncertainty) {

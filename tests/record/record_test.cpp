@@ -41,6 +41,26 @@ class Record : public ::testing::Test {
   Scratch scratch;
 };
 
+TEST_F(Record, DeepRunsOnceForEachModeAndCountsOneTimeline) {
+  const Outcome deep = shell("$record --no-calibrate --deep -o run $app init module:m launch:3 tick:1");
+  EXPECT_EQ(deep.status, 0) << deep.err;
+  EXPECT_EQ(deep.out, "tick\ntick\ntick\n");
+  EXPECT_EQ(kernels_in("run"), "4\n");
+
+  const Outcome failed = shell("$record --no-calibrate --deep $app init launch:3 tick:1 exit:9");
+  EXPECT_EQ(std::pair(failed.status, failed.out), std::pair(9, std::string("tick\n")));
+  EXPECT_THAT(failed.err, HasSubstr("the rest are left out"));
+}
+
+TEST_F(Record, ModesThatCannotRunTogetherAreRefusedFirst) {
+  for (const std::string modes :
+       {"--source --sample-counters", "--metrics ipc --source", "--metrics ipc --sample-counters"}) {
+    const Outcome refused = shell("$record " + modes + " echo ran");
+    EXPECT_EQ(std::pair(refused.status, refused.out), std::pair(2, std::string()));
+    EXPECT_THAT(refused.err, HasSubstr("--deep"));
+  }
+}
+
 TEST_F(Record, PrintsASummaryOnStderrAndNumbersItsRecordings) {
   const Outcome first = shell("$record $app init launch:3 tick:1 exit:9");
   EXPECT_EQ(first.status, 9);

@@ -81,6 +81,9 @@ def accuracy(case):
             continue
         length = sum(kernel["total_ns"] for kernel in kernels) / 100
         read, written = (sum(average(kernel, metric) for kernel in kernels) for metric in (READ, WRITE))
+        margin = sum(
+            kernel["metrics"][metric]["uncertainty"] for kernel in kernels for metric in (READ, WRITE)
+        )
         later_rounds = counted[name][len(kernels) :]
         replayed = sum(launch.value(metric) for launch in later_rounds for metric in metrics) / 2
         compared = {"replay": (read + written, replayed)}
@@ -92,7 +95,11 @@ def accuracy(case):
             error = found / truth - 1
             errors[source].append((length / 1000, abs(error)))
             problem = f"{name} of {length / 1000:.0f} us is {error:+.1%} off the {source}"
-            case.check(tolerance is None or abs(error) <= tolerance, problem)
+            is_on_target = tolerance is None or abs(error) <= tolerance
+            # A short kernel with little traffic may miss it, but must then say how unsure it is.
+            case.check(is_on_target or (length < 100_000 and abs(found - truth) <= margin), problem)
+            if not is_on_target:
+                case.figure(problem)
         if known_operations > 0:
             errors["operations"].append(
                 (length / 1000, abs(average(kernels[0], "flop_count") / known_operations - 1))
