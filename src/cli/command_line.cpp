@@ -3,6 +3,8 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "render/text.h"
+
 namespace warpsight::cli {
 namespace {
 
@@ -35,7 +37,9 @@ int find_command(const CLI::App& verb, int argc, const char* const* argv) {
 
 }  // namespace
 
-void say(const std::string& message) { std::fprintf(stderr, "warpsight: %s\n", message.c_str()); }
+void say(const std::string& message) {
+  std::fprintf(stderr, "warpsight: %s\n", render::printable(message).c_str());
+}
 
 void Arguments::flag(const std::string& names, bool& value, const std::string& help) {
   app_.add_flag(names, value, help);

@@ -1,4 +1,3 @@
-#include <cstdio>
 #include <exception>
 
 #include "cli/command_line.h"
@@ -13,7 +12,7 @@ int main(int argc, char** argv) {
     return warpsight::cli::run_command_line(warpsight::cli::make_verbs(), static_cast<int>(words.size()),
                                             words.data());
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "warpsight: %s\n", error.what());
+    warpsight::cli::say(error.what());
     return warpsight::cli::kExitUsage;
   }
 }

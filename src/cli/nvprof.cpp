@@ -127,7 +127,7 @@ std::FILE* NvprofLog::of(std::optional<u64> pid) {
 void NvprofLog::print(std::optional<u64> pid, const std::string& text) {
   std::FILE* out = of(pid);
   std::fprintf(out, "%s%s\n", pid ? nvprof::prefix_of(*pid).c_str() : nvprof::kNoProcess,
-               render::printable(text).c_str());
+               nvprof::printable_remark(text, *request_).c_str());
   std::fflush(out);
 }
 

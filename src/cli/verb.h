@@ -16,7 +16,7 @@ namespace warpsight::cli {
 // The exit code for wrong usage and unreadable input.
 inline constexpr int kExitUsage = 2;
 
-// Prints one message on stderr.
+// Prints one message on stderr, as one line of printable text: messages quote the user's.
 void say(const std::string& message);
 
 // Declares a verb's arguments. It hides CLI11, which takes long to compile, from the verbs' files.

@@ -9,10 +9,21 @@ namespace warpsight::nvprof {
 
 std::string prefix_of(u64 pid) { return fmt::format("=={}== ", pid); }
 
+std::string printable_remark(std::string_view text, const Request& request) {
+  std::string line = render::printable(text);
+  if (!request.has("csv")) return line;
+  for (size_t at = line.find(','); at != std::string::npos; at = line.find(',', at + 1)) {
+    const size_t first = line.find_first_not_of(" \"", at + 1);
+    if (first != std::string::npos && std::string_view("=+-@").find(line[first]) != std::string_view::npos)
+      line.insert(at + 1, 1, '\'');
+  }
+  return line;
+}
+
 void Report::status(const std::string& text) const { line(prefix + text); }
 
 void Report::line(const std::string& text) const {
-  std::fprintf(out, "%s\n", render::printable(text).c_str());
+  std::fprintf(out, "%s\n", printable_remark(text, request).c_str());
 }
 
 void Report::table(const Table& table) const {

@@ -9,6 +9,8 @@ namespace warpsight::nvprof {
 // Begins the status lines that are about no live process.
 inline constexpr const char* kNoProcess = "======== ";
 std::string prefix_of(u64 pid);
+// A line that is no row of a table. In CSV, no part of it after a comma can be taken for a formula.
+std::string printable_remark(std::string_view text, const Request& request);
 
 // One process's results on their way out.
 struct Report {

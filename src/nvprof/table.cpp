@@ -112,6 +112,7 @@ class Printer {
     std::string text;
     if (const auto* given = std::get_if<std::string>(&cell)) {
       text = render::printable(*given);
+      if (style_.csv && column.sort != Sort::plain) text = render::inert_in_spreadsheet(std::move(text));
     } else if (has_unit(column.sort)) {
       return measure_in_column(number_in(cell).value_or(0), i);
     } else if (const u64* whole = std::get_if<u64>(&cell)) {

@@ -21,9 +21,7 @@ struct Cell {
   std::string operator()(double value) const { return std::isfinite(value) ? format_exactly(value) : ""; }
   std::string operator()(const analysis::CallSite& site) const { return (*this)(site.text()); }
   std::string operator()(const std::string& raw) const {
-    std::string text = printable(raw);
-    // A spreadsheet would run it as a formula.
-    if (text.find_first_of("=+-@") == 0) text.insert(0, "'");
+    std::string text = inert_in_spreadsheet(printable(raw));
     if (text.find_first_of(",\"") == std::string::npos) return text;
     std::string quoted = "\"";
     for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);

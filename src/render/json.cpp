@@ -9,9 +9,8 @@
 
 // Written row by row, one to a line, because a list of events may not fit in memory.
 namespace warpsight::render {
-namespace {
 
-void append_string(std::string& json, const std::string& text) {
+void append_json_string(std::string& json, std::string_view text) {
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
   if (std::all_of(text.begin(), text.end(), is_plain)) {
     json.append(1, '"').append(text).append(1, '"');
@@ -19,6 +18,8 @@ void append_string(std::string& json, const std::string& text) {
     json += nlohmann::json(text).dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
   }
 }
+
+namespace {
 
 struct AppendValue {
   std::string& json;
@@ -29,7 +30,7 @@ struct AppendValue {
   void operator()(u64 value) const { json += fmt::format_int(value).c_str(); }
   void operator()(Estimate estimate) const { (*this)(estimate.value); }
   void operator()(double value) const { json += std::isfinite(value) ? format_exactly(value) : "null"; }
-  void operator()(const std::string& text) const { append_string(json, text); }
+  void operator()(const std::string& text) const { append_json_string(json, text); }
   void operator()(const analysis::CallSite& site) const {
     const auto text = [](const std::string& part) { return known_if(!part.empty(), part); };
     for (const auto& [key, value] :
@@ -110,7 +111,7 @@ void write_json(const Document& document, const Style& style, std::FILE* out) {
   const auto& warnings = document.quality.warnings;
   for (size_t i = 0; i < warnings.size(); ++i) {
     json += i == 0 ? "\n    " : ",\n    ";
-    append_string(json, warnings[i]);
+    append_json_string(json, warnings[i]);
   }
   json += warnings.empty() ? "]}" : "\n  ]}";
   put(json, out);

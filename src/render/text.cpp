@@ -74,6 +74,25 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string valid_text(std::string_view text) {
+  if (std::all_of(text.begin(), text.end(), [](char c) { return c != 0 && (c & 0x80) == 0; }))
+    return std::string(text);
+  std::string result;
+  while (!text.empty()) {
+    const Character character = first_character(text);
+    result += character.code == 0 ? "\ufffd" : text.substr(0, character.bytes);
+    text.remove_prefix(std::max<size_t>(character.bytes, 1));
+  }
+  return result;
+}
+
+std::string inert_in_spreadsheet(std::string text) {
+  // Some trim a cell before they look at it.
+  const size_t first = text.find_first_not_of(' ');
+  if (first != std::string::npos && text.find_first_of("=+-@") == first) text.insert(text.begin(), '\'');
+  return text;
+}
+
 size_t width_of(std::string_view text) {
   size_t width = 0;
   while (!text.empty()) {

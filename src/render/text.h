@@ -12,6 +12,12 @@ inline constexpr std::string_view kEllipsis = "…";
 
 // Valid UTF-8 on one line: control characters, those that reorder text and invalid bytes become \n, \x1b, …
 std::string printable(std::string_view text);
+// For a format that holds any text: only invalid bytes and zero bytes are replaced, with U+FFFD.
+std::string valid_text(std::string_view text);
+// In quotes, and all ASCII. Invalid bytes become U+FFFD.
+void append_json_string(std::string& json, std::string_view text);
+// Printable text that no spreadsheet runs as a formula.
+std::string inert_in_spreadsheet(std::string text);
 
 // These take printable text.
 size_t width_of(std::string_view text);
