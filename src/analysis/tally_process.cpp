@@ -213,19 +213,20 @@ Needs needs_for_tallies(const model::Process& process) {
   // Our own recordings say whether they have these columns.
   const auto latency = process.text(schema::property::kLatency);
   const bool has_latency = latency ? latency == "1" : !process.text(schema::property::kRecorder);
-  return {
-      .tables = {{Table::kernel, columns_of(&Kernel::flags) |
-                                     (has_latency ? columns_of(&Kernel::queued, &Kernel::submitted) : 0)},
-                 {Table::copy,
-                  columns_of(&Copy::bytes, &Copy::direction, &Copy::source_kind, &Copy::destination_kind)},
-                 {Table::memset, columns_of(&Memset::bytes, &Memset::memory_kind)},
-                 {Table::graph_run},
-                 {Table::call, columns_of(&Call::layer, &Call::result) |
-                                   (process.text(schema::property::kMetrics) ? columns_of(&Call::flags) : 0)},
-                 {Table::range},
-                 {Table::overhead, schema::kAllColumns},
-                 {Table::device_sample, schema::kAllColumns}},
-      .launches = true};
+  const bool may_have_replays =
+      process.text(schema::property::kMetrics) || process.text(schema::property::kImportedFrom);
+  return {.tables = {{Table::kernel, columns_of(&Kernel::flags) |
+                                         (has_latency ? columns_of(&Kernel::queued, &Kernel::submitted) : 0)},
+                     {Table::copy, columns_of(&Copy::bytes, &Copy::direction, &Copy::source_kind,
+                                              &Copy::destination_kind)},
+                     {Table::memset, columns_of(&Memset::bytes, &Memset::memory_kind)},
+                     {Table::graph_run},
+                     {Table::call, columns_of(&Call::layer, &Call::result) |
+                                       (may_have_replays ? columns_of(&Call::flags) : 0)},
+                     {Table::range},
+                     {Table::overhead, schema::kAllColumns},
+                     {Table::device_sample, schema::kAllColumns}},
+          .launches = true};
 }
 
 Tallies tally_process(ProcessSummary& summary, const Filter& filter, u64 origin, model::Progress* progress) {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "base/strings.h"
+#include "import/exported_facts.h"
 #include "import/foreign.h"
 #include "import/json_text.h"
 #include "import/kineto_rows.h"
@@ -59,7 +60,7 @@ void describe(const TraceOutline& outline, const KinetoRows::Survey& survey, Sto
 }
 
 void report(const std::string& path, const ByteStream& stream, const TraceOutline& outline,
-            const KinetoRows::Survey& survey, StoredSource& source) {
+            const KinetoRows::Survey& survey, bool is_exported, StoredSource& source) {
   const auto lose = [&](const std::string& message) {
     source.defects.remarks.push_back({path + message, true});
   };
@@ -67,7 +68,7 @@ void report(const std::string& path, const ByteStream& stream, const TraceOutlin
     lose(" is damaged: " + stream.damage() + ". Copy it again from where it was recorded.");
   } else if (outline.is_cut || stream.is_cut()) {
     source.defects.cuts.push_back({path, std::nullopt});
-  } else if (!source.used_gpu()) {
+  } else if (!source.used_gpu() && !is_exported) {
     source.defects.remarks.push_back({path + " holds no GPU activity. If the program uses the GPU, add "
                                              "ProfilerActivity.CUDA to the profiler's activities."});
   }
@@ -120,27 +121,50 @@ bool refuse(const std::string& path, const ByteStream& stream, const TraceOutlin
   return true;
 }
 
-Clock open_trace(const std::string& path, Imported& into, model::Progress& progress) {
+// One process of a trace. Only warpsight writes several into one file.
+struct Part {
+  KinetoRows::Survey survey;
+  std::unique_ptr<StoredSource> source;
+  ExportedFacts facts;
+};
+
+std::vector<Clock> open_trace(const std::string& path, Imported& into, model::Progress& progress) {
   auto file = File::open(path, O_RDONLY);
   if (!file) {
     into.unreadable.push_back("cannot read " + path + ": " + file.error().message + ".");
     return {};
   }
   ByteStream stream(std::move(*file), progress);
-  KinetoRows rows;
+  std::vector<Part> parts;
+  auto rows = std::make_unique<KinetoRows>();
+  ExportedFacts facts;
+  const auto end_part = [&] { parts.push_back({rows->survey(), rows->take(), std::exchange(facts, {})}); };
   const TraceOutline outline = read_trace(stream, [&](const std::vector<TraceEvent>& events) {
-    for (const TraceEvent& event : events) rows.add(event);
+    for (const TraceEvent& event : events) {
+      if (!ExportedFacts::is_fact(event)) {
+        rows->add(event);
+        continue;
+      }
+      if (facts.ends_before(event)) {
+        end_part();
+        rows = std::make_unique<KinetoRows>();
+      }
+      facts.add(event);
+    }
   });
-  const KinetoRows::Survey& survey = rows.survey();
-  if (refuse(path, stream, outline, survey.known_events > 0, into)) return {};
+  if (refuse(path, stream, outline, !parts.empty() || rows->survey().known_events > 0, into)) return {};
+  end_part();
 
-  std::unique_ptr<StoredSource> source = rows.take();
-  describe(outline, survey, *source);
-  report(path, stream, outline, survey, *source);
-  const Clock clock{source.get(), parse_count(header_value(outline, "baseTimeNanoseconds")), survey.began,
-                    survey.least_time};
-  into.sources.push_back(std::move(source));
-  return clock;
+  std::vector<Clock> clocks;
+  for (Part& part : parts) {
+    describe(outline, part.survey, *part.source);
+    part.facts.apply(path, *part.source);
+    if (&part == &parts.back()) report(path, stream, outline, part.survey, !part.facts.empty(), *part.source);
+    clocks.push_back({part.source.get(), parse_count(header_value(outline, "baseTimeNanoseconds")),
+                      part.survey.began, part.survey.least_time});
+    into.sources.push_back(std::move(part.source));
+  }
+  return clocks;
 }
 
 // `usual_base` serves a file that was cut before its own: Kineto changes the base only every three months.
@@ -168,14 +192,14 @@ bool recognises(std::string_view head) {
 }
 
 void open(const std::vector<std::string>& paths, Imported& into, model::Progress& progress) {
-  std::vector<Clock> clocks(paths.size());
+  std::vector<std::vector<Clock>> by_file(paths.size());
   open_each(paths, into, progress,
-            [&](size_t i, Imported& result) { clocks[i] = open_trace(paths[i], result, progress); });
+            [&](size_t i, Imported& result) { by_file[i] = open_trace(paths[i], result, progress); });
+  std::vector<Clock> clocks;
+  for (const std::vector<Clock>& own : by_file) clocks.insert(clocks.end(), own.begin(), own.end());
   std::optional<u64> usual_base;
   for (const Clock& clock : clocks) usual_base = clock.base ? clock.base : usual_base;
-  for (const Clock& clock : clocks) {
-    if (clock.source != nullptr) set_clock(clock, usual_base);
-  }
+  for (const Clock& clock : clocks) set_clock(clock, usual_base);
 }
 
 }  // namespace

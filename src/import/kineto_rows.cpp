@@ -5,6 +5,7 @@
 
 #include "import/cupti_rows.h"
 #include "import/kineto_stacks.h"
+#include "schema/exported.h"
 
 namespace warpsight::import {
 namespace {
@@ -77,6 +78,7 @@ KinetoRows::Kind KinetoRows::kind_of(std::string_view category) {
   if (category == "user_annotation") return Kind::annotation;
   if (category.ends_with("_sync")) return Kind::sync;
   if (category == "overhead") return Kind::overhead;
+  if (category == schema::exported::kGraphCategory) return Kind::graph;
   if (category == "Trace") return Kind::session;
   // The GPU's copy of an annotation is no work, and the host's has it all.
   return category == "gpu_user_annotation" ? Kind::ignored : Kind::unknown;
@@ -112,6 +114,11 @@ void KinetoRows::add(const TraceEvent& event) {
       memset.memory_kind = memory_kind(in_brackets(event.name));
       return source_->add(memset);
     }
+    case Kind::graph: {
+      const auto run = work_of<schema::Kernel>(event, span);
+      return source_->add(schema::GraphRun{run.start, run.end, run.device, run.context, run.stream,
+                                           run.correlation, event.graph});
+    }
     case Kind::runtime:
       return add_call(event, span, schema::ApiLayer::runtime);
     case Kind::driver:
@@ -121,7 +128,9 @@ void KinetoRows::add(const TraceEvent& event) {
     case Kind::op:
       return add_range(event, span, operators_);
     case Kind::annotation:
-      return add_range(event, span, schema::StringId::absent);
+      return add_range(
+          event, {span.start, event.never_closed ? kAbsent : span.end},
+          event.range_domain.empty() ? schema::StringId::absent : strings_->intern(event.range_domain));
     case Kind::python:
       return add_python(event, span);
     case Kind::overhead:
@@ -174,6 +183,7 @@ void KinetoRows::add_kernel(const TraceEvent& event, Span span) {
   std::tie(kernel.block_x, kernel.block_y, kernel.block_z) = std::tuple_cat(event.block);
   kernel.registers = event.registers;
   kernel.static_shared_bytes = event.shared_bytes;
+  if (event.replayed) kernel.flags = schema::Kernel::kReplayed;
   source_->add(kernel);
 }
 
@@ -196,9 +206,14 @@ void KinetoRows::add_copy(const TraceEvent& event, Span span) {
 }
 
 void KinetoRows::add_call(const TraceEvent& event, Span span, schema::ApiLayer layer) {
-  const schema::Call call{
-      span.start, span.end, thread_of(event), unless_zero(event.correlation), strings_->intern(event.name),
-      layer};
+  schema::Call call{span.start,
+                    span.end,
+                    thread_of(event),
+                    unless_zero(event.correlation),
+                    strings_->intern(event.name),
+                    layer,
+                    event.error_code};
+  if (event.replayed) call.flags = schema::Call::kReplayed;
   unplaced_.add(call);
   if (event.process != survey_.process || survey_.calling_processes.empty()) {
     if (survey_.calling_processes.empty()) survey_.process = event.process;

@@ -37,6 +37,7 @@ class KinetoRows {
     kernel,
     copy,
     memset,
+    graph,
     runtime,
     driver,
     sync,

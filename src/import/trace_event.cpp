@@ -100,6 +100,14 @@ inline void read_argument(Key key, json::value& value, TraceEvent& event) {
     event.label = text_of(value);
   } else if (key == "Call stack") {
     event.call_stack = text_of(value);
+  } else if (key == "range domain") {
+    event.range_domain = text_of(value);
+  } else if (key == "error code") {
+    event.error_code = number_of(value);
+  } else if (key == "replayed") {
+    event.replayed = token_of(value) == "true";
+  } else if (key == "never closed") {
+    event.never_closed = token_of(value) == "true";
   } else if (key.text[0] == 'w') {
     read_wait(key, value, event);
   }
@@ -154,6 +162,7 @@ model::Device read_device(json::object object) {
   for (json::field field : object) {
     const std::string_view key = field.unescaped_key();
     if (key == "name") device.name = text_of(field.value());
+    if (key == "uuid") device.uuid = text_of(field.value());
     if (key == "maxThreadsPerMultiprocessor") threads = number_of(field.value());
     for (const auto& [name, member] : kFields) {
       if (key == name) device.row.*member = number_of(field.value());

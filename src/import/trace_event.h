@@ -29,6 +29,10 @@ struct TraceEvent {
   std::array<u64, 3> grid{schema::kAbsent, schema::kAbsent, schema::kAbsent}, block = grid;
   std::string_view label;  // the name that a metadata event gives
   std::string_view call_stack;
+  // Only in traces that warpsight wrote.
+  std::string_view range_domain;
+  u64 error_code = schema::kAbsent;
+  bool replayed = false, never_closed = false;
 };
 
 // What stands beside "traceEvents".

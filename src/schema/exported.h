@@ -1,0 +1,29 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "schema/facts.h"
+
+// What `export --format chrome` adds to Kineto's dialect, so that the importer loses no fact by it. Each is a
+// metadata event, named by kPrefix and a key, whose argument "name" is the value.
+namespace warpsight::schema::exported {
+
+inline constexpr std::string_view kPrefix = "warpsight.";
+
+// The events up to the next of these are one process's.
+inline constexpr std::string_view kProcess = "process";
+inline constexpr std::string_view kDevices = "devices";  // its "deviceProperties", as text
+inline constexpr std::array kProperties{property::kHost,   property::kPid,       property::kCommand,
+                                        property::kRank,   property::kLocalRank, property::kWorldSize,
+                                        property::kVendor, property::kTrace};
+
+// About the whole file.
+inline constexpr std::string_view kLoss = "loss";  // why the recording was incomplete
+inline constexpr std::string_view kDropped = "dropped_records";
+inline constexpr std::string_view kFiltered = "filtered";
+
+// The category of a GraphRun, which is no kernel.
+inline constexpr std::string_view kGraphCategory = "gpu_graph";
+
+}  // namespace warpsight::schema::exported
