@@ -12,6 +12,21 @@ find_program(ESBUILD esbuild REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_path(ISAL_INCLUDE_DIR isa-l/igzip_lib.h REQUIRED)
 
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp REQUIRED)
+
+# Debian's cpp-httplib is a shared library, whose classes depend on the macros that pkg-config gives. The package
+# bundles it with OpenSSL. Elsewhere it is one header.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HTTPLIB QUIET IMPORTED_TARGET cpp-httplib)
+add_library(httplib INTERFACE)
+if(HTTPLIB_FOUND)
+  target_link_libraries(httplib INTERFACE PkgConfig::HTTPLIB)
+else()
+  find_path(HTTPLIB_HEADER_DIR httplib.h REQUIRED)
+  target_include_directories(httplib SYSTEM INTERFACE ${HTTPLIB_HEADER_DIR})
+  target_link_libraries(httplib INTERFACE Threads::Threads)
+endif()
+
 # elfutils is under the LGPL, so it is linked dynamically.
 find_library(DW_LIBRARY libdw.so REQUIRED)
 find_library(ELF_LIBRARY libelf.so REQUIRED)

@@ -9,12 +9,14 @@ build_packages=(
   esbuild
   g++
   libcli11-dev
+  libcpp-httplib-dev
   libdw-dev
   libeigen3-dev
   libfmt-dev
   libgmock-dev
   libgtest-dev
   libisal-dev
+  libprotozero-dev
   librapidcheck-dev
   libsimdjson-dev
   libsqlite3-dev
@@ -23,7 +25,10 @@ build_packages=(
   llvm-dev
   ninja-build
   nlohmann-json3-dev
+  pkgconf
+  protobuf-compiler
   python3
+  python3-protobuf
   zlib1g-dev
 )
 

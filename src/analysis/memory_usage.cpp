@@ -145,8 +145,7 @@ MemoryUsage measure_usage(const model::Source& source, const Filter& filter, u64
       const auto row = slice.batch->row<Allocation>(i);
       if (!model::is_time(row.start)) ++usage.invalid_timestamps;
       const u64 now = std::max(slice.times[i], origin);
-      if (live.apply(row, "",
-                     [&](const LiveAllocation& freed) { change(now, freed, true); }))
+      if (live.apply(row, "", [&](const LiveAllocation& freed) { change(now, freed, true); }))
         change(now, {row, ""}, false);
     }
   }

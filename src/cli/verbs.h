@@ -5,6 +5,7 @@
 
 #include "cli/diagnose.h"
 #include "cli/doctor.h"
+#include "cli/export.h"
 #include "cli/kernels.h"
 #include "cli/memory.h"
 #include "cli/metrics.h"
@@ -28,6 +29,7 @@ inline std::vector<std::unique_ptr<Verb>> make_verbs() {
   verbs.push_back(make_source_verb());
   verbs.push_back(make_memory_verb());
   verbs.push_back(make_report_verb());
+  verbs.push_back(make_export_verb());
   verbs.push_back(make_metrics_verb());
   verbs.push_back(make_peaks_verb());
   verbs.push_back(make_doctor_verb());

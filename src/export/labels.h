@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+
+#include "export/selection.h"
+#include "render/event_fields.h"
+
+// What the timelines call things.
+namespace warpsight::exporting {
+
+// "rank 3: python train.py"
+std::string process_label(const model::Process& process);
+// "GPU 0: NVIDIA H100"
+std::string device_label(const model::Process& process, u64 device);
+// "stream 7"; "stream (unknown)" for an absent id.
+std::string numbered(std::string_view what, u64 id);
+// For an event that has no name of its own, such as a copy or a page fault.
+std::string describe(const Item& item);
+// Whether the data is whole, in a few words.
+std::string_view verdict_on(const model::Quality& quality);
+
+// The fields that `stats --events` lists for a table; none if it does not list the table.
+const std::vector<render::EventField>& fields_of(schema::Table table);
+
+}  // namespace warpsight::exporting
