@@ -70,6 +70,7 @@ std::vector<EventField> columns_for(Table table) {
     std::vector<EventField> fields{{"device", column_of(&CounterSample::device), render::present}};
     for (const SampledQuantity& quantity : kSampledQuantities)
       fields.push_back({quantity.key, column_of(quantity.member), quantity.is_load ? load : render::present});
+    fields.push_back({"cycles", column_of(&CounterSample::cycles), render::present});
     fields.push_back(
         {"other_processes", column_of(&CounterSample::flags), bit<CounterSample::kOtherProcesses>});
     fields.push_back(

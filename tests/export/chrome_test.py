@@ -14,7 +14,10 @@ class ChromeTest(Case):
         self.assertEqual(*[{key: one["totals"][key] for key in TOTALS} for one in (before, after)])
         for section in ("kernels", "api_calls"):
             self.assertCountEqual(
-                *[[(row["name"], row["calls"], row["total_ns"]) for row in one[section]] for one in (before, after)]
+                *[
+                    [(row["name"], row["calls"], row["total_ns"]) for row in one[section]]
+                    for one in (before, after)
+                ]
             )
         for key in ("complete", "dropped_records", "invalid_timestamps"):
             self.assertEqual(trace["quality"][key], before["quality"][key])
@@ -34,7 +37,15 @@ class ChromeTest(Case):
         events = {event["name"]: event for event in reversed(trace["traceEvents"])}
         place = {"device": 0, "context": 1, "stream": 7, "correlation": 1}
         shape = {"registers per thread": 32, "shared memory": 1536, "grid": [10, 2, 1], "block": [256, 1, 1]}
-        kernel = {"ph": "X", "cat": "kernel", "name": "scale(float*)", "pid": 0, "tid": 7, "ts": 2.1, "dur": 2.901}
+        kernel = {
+            "ph": "X",
+            "cat": "kernel",
+            "name": "scale(float*)",
+            "pid": 0,
+            "tid": 7,
+            "ts": 2.1,
+            "dur": 2.901,
+        }
         self.assertEqual(events["scale(float*)"], {**kernel, "args": place | shape})
         self.assertEqual(events["Memcpy HtoD (Pageable -> Device)"]["args"]["memory bandwidth (GB/s)"], 4.096)
         self.assertEqual(events["cuLaunchKernel"]["cat"], "cuda_driver")
@@ -43,7 +54,9 @@ class ChromeTest(Case):
         self.assertNotIn("ts", events["untimed"])
         # The process's id is 1, as is that of a GPU.
         self.assertNotEqual(events["step"]["pid"], events["Memset (Device)"]["pid"])
-        flow = [(e["ph"], e["pid"], e["ts"]) for e in trace["traceEvents"] if e["name"] == "ac2g" and e["id"] == 1]
+        flow = [
+            (e["ph"], e["pid"], e["ts"]) for e in trace["traceEvents"] if e["name"] == "ac2g" and e["id"] == 1
+        ]
         self.assertCountEqual(flow, [("s", events["step"]["pid"], 1), ("f", 0, 2.1)])
 
     def test_ranks_ranges_and_times_come_back(self):

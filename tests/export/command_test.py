@@ -26,7 +26,9 @@ class CommandTest(Case):
 
     def start(self, *words, **variables):
         environment = ENVIRONMENT | {"TMPDIR": str(self.out)} | variables
-        process = subprocess.Popen([WARPSIGHT, "export", *words], stderr=subprocess.PIPE, env=environment, text=True)
+        process = subprocess.Popen(
+            [WARPSIGHT, "export", *words], stderr=subprocess.PIPE, env=environment, text=True
+        )
         self.addCleanup(process.communicate)
         self.addCleanup(process.kill)
         return process

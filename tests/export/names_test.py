@@ -28,8 +28,15 @@ READERS = [
     ["source"],
     ["memory"],
 ]
-NVPROF = [[], ["--print-gpu-trace"], ["--print-api-trace"], ["--metrics", "ipc"], ["--dependency-analysis"],
- ["--metrics", "ipc", "--print-gpu-trace"], ["--system-profiling", "on"]]
+NVPROF = [
+    [],
+    ["--print-gpu-trace"],
+    ["--print-api-trace"],
+    ["--metrics", "ipc"],
+    ["--dependency-analysis"],
+    ["--metrics", "ipc", "--print-gpu-trace"],
+    ["--system-profiling", "on"],
+]
 UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
@@ -64,7 +71,9 @@ class NamesTest(Case):
 
     def inert_rows(self, text):
         rows = list(csv.reader(io.StringIO(text), strict=True))
-        self.assertEqual([cell for row in rows for cell in row if "MARK" in cell and cell.strip()[0] in "=+-@"], [])
+        self.assertEqual(
+            [cell for row in rows for cell in row if "MARK" in cell and cell.strip()[0] in "=+-@"], []
+        )
         return rows
 
     def test_terminal(self):
@@ -122,13 +131,18 @@ class NamesTest(Case):
             for column in ["kernels.name", "calls.name", "ranges.name", "ranges.domain", "allocations.name",
                            "threads.name", "devices.name", "processes.host"]:  # fmt: skip
                 sql = f"SELECT count(*) FROM {column.split('.')[0]} WHERE {column} = ?"
-                self.assertNotEqual(database.execute(sql, [name.replace("\0", "\ufffd")]).fetchone(), (0,), column)
+                self.assertNotEqual(
+                    database.execute(sql, [name.replace("\0", "\ufffd")]).fetchone(), (0,), column
+                )
 
         self.each(check)
 
     def test_perfetto(self):
         def check(recording, name, _):
-            trace, name = Trace(self.export("out.pftrace", recording).read_bytes()), name.replace("\0", "\ufffd")
+            trace, name = (
+                Trace(self.export("out.pftrace", recording).read_bytes()),
+                name.replace("\0", "\ufffd"),
+            )
             self.assertEqual({one.category for one in trace.named(name)}, {"kernel", "call", "range"})
             self.assertTrue(any(one.name.endswith(name) for one in trace.slices if one.category == "warning"))
             self.assertIn(f"GPU 0: {name}", [track.name for track in trace.tracks.values()])

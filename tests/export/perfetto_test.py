@@ -23,7 +23,11 @@ class PerfettoTest(Case):
             kinds = set(WORK)
         expected, found = Counter(), Counter()
         for event in listed["events"]:
-            kind, start, length = event["kind"].replace("mark", "range"), event["start_ns"], event["duration_ns"]
+            kind, start, length = (
+                event["kind"].replace("mark", "range"),
+                event["start_ns"],
+                event["duration_ns"],
+            )
             if kind in kinds and start is not None:
                 end = start if event["kind"] == "mark" else None if length is None else start + length
                 expected[kind, event["name"] if kind in NAMED else "", start, end] += 1
@@ -51,7 +55,9 @@ class PerfettoTest(Case):
             ("memset", ("GPU 1", "Stream 9")),
             ("write fault", ("GPU 0: train", "GPU page faults")),
         ]:
-            self.assertIn(("rank 0: train", *path), [trace.path(one.track) for one in trace.named(name)], name)
+            self.assertIn(
+                ("rank 0: train", *path), [trace.path(one.track) for one in trace.named(name)], name
+            )
         self.assertEqual([one.depth for one in trace.slices if one.start == 1000], [0, 1, 2] * 2)
 
     def test_ranks_with_equal_ids_stay_apart(self):
@@ -59,7 +65,14 @@ class PerfettoTest(Case):
         tracks = trace.tracks.values()
         self.assertEqual(len({track.process.pid for track in tracks if track.HasField("process")}), 2)
         self.assertEqual(len({track.thread.tid for track in tracks if track.HasField("thread")}), 4)
-        launched = ["scale(float*)", "overlaps", "copy host to device (pageable)", "memset", "graph 3", "replayed"]
+        launched = [
+            "scale(float*)",
+            "overlaps",
+            "copy host to device (pageable)",
+            "memset",
+            "graph 3",
+            "replayed",
+        ]
         self.assertCountEqual([work.name for _, work in trace.flows], launched * 2)
 
     def test_arguments(self):
@@ -73,7 +86,10 @@ class PerfettoTest(Case):
 
     def test_counters(self):
         def counters(*words):
-            return {path[-1]: points for path, points in self.trace(self.job, "--rank", "0", *words).counters.items()}
+            return {
+                path[-1]: points
+                for path, points in self.trace(self.job, "--rank", "0", *words).counters.items()
+            }
 
         self.assertEqual(
             counters(),
@@ -99,11 +115,15 @@ class PerfettoTest(Case):
     def test_names_survive_the_clearing_of_interned_ones(self):
         trace = self.trace(self.scratch / "long")
         self.assertEqual(trace.clearings, 2)
-        self.assertEqual([int(one.name.split()[0]) for one in trace.slices if one.category == "range"], [*range(600), 0])
+        self.assertEqual(
+            [int(one.name.split()[0]) for one in trace.slices if one.category == "range"], [*range(600), 0]
+        )
 
     def test_gzip(self):
         plain = self.export("plain.pftrace", self.scratch / "long").read_bytes()
-        self.assertTrue(gzip.decompress(self.export("out.pftrace.gz", self.scratch / "long").read_bytes()) == plain)
+        self.assertTrue(
+            gzip.decompress(self.export("out.pftrace.gz", self.scratch / "long").read_bytes()) == plain
+        )
 
 
 if __name__ == "__main__":

@@ -19,7 +19,9 @@ class SqliteTest(Case):
         query, expected = self.open(*words), stats(*words)
         totals = expected["totals"]
         self.assertEqual(query("PRAGMA integrity_check") + query("PRAGMA foreign_key_check"), [("ok",)])
-        self.assertEqual(query(f"SELECT {', '.join(TOTALS)} FROM totals"), [tuple(totals[key] for key in TOTALS)])
+        self.assertEqual(
+            query(f"SELECT {', '.join(TOTALS)} FROM totals"), [tuple(totals[key] for key in TOTALS)]
+        )
         for view, section in (("kernel_summary", "kernels"), ("call_summary", "api_calls")):
             columns = ["name", "calls", "total_ns", "min_ns", "max_ns"]
             rows = [tuple(row[key] for key in columns) for row in expected[section]]
@@ -33,15 +35,27 @@ class SqliteTest(Case):
     def test_views(self):
         query = self.open(self.job, "--rank", "0")
         self.assertEqual(
-            query("SELECT name, call, delay_ns FROM launches WHERE correlation IN (1, 5, 100) ORDER BY start_ns"),
-            [("scale(float*)", "cudaLaunchKernel", 1100), ("graph 3", "cudaGraphLaunch", 1000), ("no call", None, None)],
+            query(
+                "SELECT name, call, delay_ns FROM launches WHERE correlation IN (1, 5, 100) ORDER BY start_ns"
+            ),
+            [
+                ("scale(float*)", "cudaLaunchKernel", 1100),
+                ("graph 3", "cudaGraphLaunch", 1000),
+                ("no call", None, None),
+            ],
         )
         self.assertCountEqual(
             query("SELECT range_name, name FROM range_kernels WHERE range_name != 'request'"),
-            [("inner", "scale(float*)"), ("step", "scale(float*)"), ("step", "overlaps"), ("never closed", "replayed")],
+            [
+                ("inner", "scale(float*)"),
+                ("step", "scale(float*)"),
+                ("step", "overlaps"),
+                ("never closed", "replayed"),
+            ],
         )
         self.assertEqual(
-            query("SELECT start_ns, end_ns FROM gpu_gaps"), [(6000, 6500), (7500, 14000), (16000, 22000), (24000, 27000)]
+            query("SELECT start_ns, end_ns FROM gpu_gaps"),
+            [(6000, 6500), (7500, 14000), (16000, 22000), (24000, 27000)],
         )
         self.assertEqual(query("SELECT name, metric, value FROM kernel_counters"), [("replayed", "ipc", 1.5)])
         self.assertEqual(query("SELECT bytes_per_second FROM copy_summary"), [(4.096e9,)])
@@ -50,10 +64,15 @@ class SqliteTest(Case):
     def test_what_is_unknown_is_null(self):
         query = self.open(self.job, "--rank", "0")
         self.assertEqual(
-            query("SELECT name, start_ns, duration_ns, grid_x FROM kernels WHERE correlation IN (8, 101) ORDER BY 1"),
+            query(
+                "SELECT name, start_ns, duration_ns, grid_x FROM kernels"
+                " WHERE correlation IN (8, 101) ORDER BY 1"
+            ),
             [("replayed", 22000, None, None), ("untimed", None, None, None)],
         )
-        self.assertEqual(query("SELECT DISTINCT dram_percent, tensor_percent FROM counter_samples"), [(25.0, None)])
+        self.assertEqual(
+            query("SELECT DISTINCT dram_percent, tensor_percent FROM counter_samples"), [(25.0, None)]
+        )
         self.assertEqual(query("SELECT end_ns FROM ranges WHERE name = 'never closed'"), [(None,)])
         self.assertCountEqual(
             query("SELECT table_name FROM coverage WHERE NOT collected"),
@@ -62,12 +81,18 @@ class SqliteTest(Case):
 
     def test_losses_are_stored(self):
         query = self.open(self.job)
-        self.assertEqual(query("SELECT complete, dropped_records, invalid_timestamps FROM quality"), [(0, 5, 2)])
-        self.assertEqual([row[0] for row in query("SELECT * FROM warnings")], stats(self.job)["quality"]["warnings"])
+        self.assertEqual(
+            query("SELECT complete, dropped_records, invalid_timestamps FROM quality"), [(0, 5, 2)]
+        )
+        self.assertEqual(
+            [row[0] for row in query("SELECT * FROM warnings")], stats(self.job)["quality"]["warnings"]
+        )
 
     def test_names_survive_being_forgotten(self):
         query = self.open(self.scratch / "long")
-        self.assertEqual([int(name.split()[0]) for (name,) in query("SELECT name FROM ranges")], [*range(600), 0])
+        self.assertEqual(
+            [int(name.split()[0]) for (name,) in query("SELECT name FROM ranges")], [*range(600), 0]
+        )
 
     def test_the_manual_names_every_table_and_column(self):
         with contextlib.closing(sqlite3.connect(self.export("out.sqlite", self.job))) as database:
@@ -79,7 +104,9 @@ class SqliteTest(Case):
 
     def test_the_manuals_queries_find_something(self):
         query = self.open(self.job)
-        statements = [sql for block in re.findall(r"```sql\n(.*?)```", DOCS, re.S) for sql in block.split(";")[:-1]]
+        statements = [
+            sql for block in re.findall(r"```sql\n(.*?)```", DOCS, re.S) for sql in block.split(";")[:-1]
+        ]
         self.assertGreater(len(statements), 5)
         for sql in statements:
             self.assertTrue(query(sql), sql)
