@@ -13,6 +13,8 @@ namespace {
 
 constexpr const char* kEveryGroup = "all,link,event";
 
+constexpr const char* kNameYourChip = "No GPU was found here. Name yours with --chip, such as --chip GH100.";
+
 // Without a chip, each metric has the formula that most chips use.
 doctor::MetricList whole_catalogue() {
   doctor::MetricList list;
@@ -38,8 +40,7 @@ render::Document document_of(const doctor::MetricList& list, bool is_a_set) {
     rows.rows.push_back({metric.name, known_if(!metric.group.empty(), metric.group), metric.unit,
                          metric.formula, metric.description});
   rows.notes = list.notes;
-  if (list.chip_is_a_guess)
-    rows.notes.emplace_back("No GPU was found here. Name yours with --chip, such as --chip GH100.");
+  if (list.chip_is_a_guess) rows.notes.emplace_back(kNameYourChip);
   if (is_a_set && list.passes)
     rows.notes.push_back(fmt::format("Together they need {} of each measured launch.",
                                      render::counted(*list.passes, "pass", "passes")));
@@ -79,8 +80,10 @@ class Metrics final : public Verb {
                           ? list_known_metrics()
                           : doctor::list_metrics(words_.empty() ? kEveryGroup : join(words_, ","), chip);
     if (!list) return Error{render::printable(list.error().message)};
-    if (!words_.empty() && !list->problems.empty())
-      return Error{render::printable(join(list->problems, " "))};
+    if (!words_.empty() && !list->problems.empty()) {
+      return Error{render::printable(join(list->problems, " ")) +
+                   (list->chip_is_a_guess ? std::string(" ") + kNameYourChip : "")};
+    }
     if (const Status written = render::write(document_of(*list, !words_.empty()), *style, stdout); !written)
       return written.error();
     return 0;

@@ -12,6 +12,8 @@ constexpr double kReachableLoad = 0.85;
 constexpr double kMostTimeKept = 0.85;
 // In a shorter kernel, starting and ending hide the loads, and no fix gets far below it.
 constexpr double kShortestKernel = 5 * kUs;
+// Samples see only some parts of L2, and its busiest is often this much busier.
+constexpr double kUnseenL2Factor = 2;
 
 struct Faulty {
   const analysis::KernelMetrics* kernel = nullptr;
@@ -26,7 +28,9 @@ std::optional<Faulty> examine_shapes(const analysis::KernelMetrics& kernel, cons
   Faulty faulty{&kernel};
   for (const analysis::ShapeMetrics& shape : kernel.shapes) {
     const double each = shape.time_each().value_or(0);
-    auto fault = each > kShortestKernel ? examine({kernel, shape, gpu}) : std::nullopt;
+    // Beside other work a kernel is slower, and its samples hold some of that work.
+    const bool is_own = shape.measured > 0 || shape.shared_with == analysis::SharedWith::nothing;
+    auto fault = each > kShortestKernel && is_own ? examine({kernel, shape, gpu}) : std::nullopt;
     double kept = fault ? std::max(fault->time_kept, kShortestKernel / each) : 1;
     if (kept > kMostTimeKept) kept = 1;
     faulty.time_kept.try_emplace(shape.shape.blocks(), kept);
@@ -67,7 +71,10 @@ bool Counted::has(std::initializer_list<std::string_view> metrics) const {
 }
 
 double Counted::top_load() const {
-  return std::max(analysis::compute_load(shape), analysis::memory_load(shape)).value_or(0) / 100;
+  const double seen = std::max(analysis::compute_load(shape), analysis::memory_load(shape)).value_or(0) / 100;
+  return has({"memory_load"}) || has({"l2_load"})
+             ? seen
+             : std::clamp(kUnseenL2Factor * load("l2_least_load"), seen, std::max(seen, 1.0));
 }
 
 double Counted::dram_load_for(double bytes) const {

@@ -1,5 +1,7 @@
 #include "injection/sessions.h"
 
+#include <unistd.h>
+
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -7,6 +9,8 @@
 
 namespace warpsight::injection {
 namespace {
+
+constexpr int kMostLockTries = 200;
 
 // Not through printf, which follows the program's locale.
 std::string text_of(double value) {
@@ -35,8 +39,9 @@ void Sessions::add(const WarpsightMeasurement& measurement) {
 }
 
 void Sessions::print_the_rest() {
-  // exit() may have been called by a signal handler that interrupted the holder.
-  const std::unique_lock lock(mutex_, std::try_to_lock);
+  // The holder may be another thread, or this one if exit() was called by a signal handler.
+  std::unique_lock lock(mutex_, std::defer_lock);
+  for (int tries = 0; tries < kMostLockTries && !lock.try_lock(); ++tries) ::usleep(1000);
   if (!lock) return;
   for (auto& [context, session] : by_context_) {
     if (session.kernels > 0) print(context, session);

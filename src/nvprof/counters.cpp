@@ -29,8 +29,8 @@ struct Launch {
 bool names_metric(const std::vector<std::string>& words, const std::string& name) {
   const metrics::Entry* entry = metrics::find_entry(name);
   return std::any_of(words.begin(), words.end(), [&](const std::string& word) {
-    return ::fnmatch(word.c_str(), name.c_str(), 0) == 0 ||
-           ::fnmatch((word + ".*").c_str(), name.c_str(), 0) == 0 ||
+    return ::fnmatch(word.c_str(), name.c_str(), FNM_CASEFOLD) == 0 ||
+           ::fnmatch((word + ".*").c_str(), name.c_str(), FNM_CASEFOLD) == 0 ||
            (entry != nullptr && metrics::is_in_group(*entry, word));
   });
 }
@@ -212,6 +212,19 @@ Table by_launch(const Report& report, const Chooser& chosen) {
   return table;
 }
 
+// In a run of its own, the collector tells of them.
+void warn_of_missing_counters(const Report& report, const analysis::CounterReader& counters) {
+  for (const Scope& scope : report.request.scopes) {
+    for (const auto* words : {&scope.events, &scope.metrics}) {
+      for (const std::string& word : *words) {
+        bool is_held = false;
+        for (size_t i = 0; i < counters.metrics(); ++i) is_held |= names_metric({word}, counters.name(i));
+        if (!is_held) report.status("Warning: The recording has no counter for '" + word + "'.");
+      }
+    }
+  }
+}
+
 }  // namespace
 
 void print_counters(const Report& report) {
@@ -229,6 +242,7 @@ void print_counters(const Report& report) {
       report.table(table);
     }
   }
+  if (report.request.has("import-profile")) warn_of_missing_counters(report, chosen.counters);
   if (chosen.unmeasured > 0) {
     report.status(
         fmt::format("Warning: Launches without counters: {}. Kernels in graphs and collectives are not "

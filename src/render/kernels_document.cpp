@@ -34,6 +34,11 @@ bool any_shared(const KernelReport& report) {
   });
 }
 
+// With several GPUs a kernel has a row for each.
+Column device_column(const KernelReport& report, std::string_view key = "device") {
+  return {key, report.gpus.size() > 1 ? "GPU" : "", Unit::id};
+}
+
 Value as_fraction(std::optional<double> value, double whole) {
   return value ? Value(*value / whole) : nullptr;
 }
@@ -77,6 +82,12 @@ void add_notes(const KernelReport& report, Section& section) {
         "ordinary "
         "run, and `--metrics roofline` does so exactly, by replay.");
   }
+  if (!report.kernels.empty() && !any_has(report, "theoretical_occupancy")) {
+    section.notes.emplace_back(
+        "Occupancy is unavailable: it needs an NVIDIA GPU that warpsight knows, and each launch's grid, "
+        "block, "
+        "registers and shared memory.");
+  }
   if (any_shared(report)) {
     section.notes.emplace_back(
         "Samples count the whole GPU. The figures of a kernel that shared it with another stream or process "
@@ -96,7 +107,7 @@ Section kernels_section(const KernelReport& report) {
                           {"calls", "calls", Unit::count},
                           {"measured", report.asked_for_counters ? "measured" : "", Unit::count, 4},
                           {"timed"},
-                          {"device"},
+                          device_column(report),
                           {"bound", "bound"},
                           {"shared_with", any_shared(report) ? "shared with" : ""}} +
           kOccupancyColumns +
@@ -144,7 +155,7 @@ Section shapes_section(const KernelReport& report) {
                                           {"timed"},
                                           {"measured"},
                                           {"shared_with"},
-                                          {"device"},
+                                          device_column(report),
                                           {"metrics"},
                                           {"name", "name", Unit::kernel_name}}};
   for (const KernelMetrics& kernel : report.kernels) {
@@ -171,8 +182,9 @@ Section roofline_section(const KernelReport& report) {
   struct Shown {
     const char *metric, *heading;
     int need;
+    bool with_uncertainty = false;
   };
-  std::vector<Shown> shown{{"dram_throughput", "DRAM", 9},
+  std::vector<Shown> shown{{"dram_throughput", "DRAM", 9, true},
                            {"dram_of_peak", "of peak", 8},
                            {"dram_of_measured_peak", "of measured", 6},
                            {"flop_throughput", "arithmetic", 9},
@@ -183,16 +195,18 @@ Section roofline_section(const KernelReport& report) {
   std::erase_if(shown, [&](const Shown& one) { return !any_has(report, one.metric); });
   Section section{"", "Roofline, for each launch"};
   for (const Shown& one : shown) section.columns.push_back({"", one.heading, Unit::id, one.need});
-  section.columns.insert(
-      section.columns.end(),
-      {{"", "time", Unit::duration, 4}, {"", "bound", Unit::text, 9}, {"", "name", Unit::kernel_name}});
+  section.columns.insert(section.columns.end(), {{"", "time", Unit::duration, 4},
+                                                 {"", "bound", Unit::text, 9},
+                                                 device_column(report, ""),
+                                                 {"", "name", Unit::kernel_name}});
   for (const KernelMetrics& kernel : report.kernels) {
     if (shown.empty() || !kernel.has_counters()) continue;
     Values& row = section.rows.emplace_back();
-    for (const Shown& one : shown) row.push_back(spell_average(kernel.find(one.metric)));
+    for (const Shown& one : shown)
+      row.push_back(spell_average(kernel.find(one.metric), one.with_uncertainty));
     const auto each = static_cast<u64>(kernel.time_each().value_or(0));
     row.insert(row.end(), {kernel.timed > 0 ? Value(each) : known_if(each > 0, Estimate{each}),
-                           word_for(kernel.bound), analysis::demangle(kernel.name)});
+                           word_for(kernel.bound), kernel.device, analysis::demangle(kernel.name)});
   }
   const auto is_estimated = [](const KernelMetrics& kernel) {
     return std::any_of(kernel.metrics.begin(), kernel.metrics.end(),

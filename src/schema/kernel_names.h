@@ -9,7 +9,8 @@ namespace warpsight::schema {
 inline bool is_collective(std::string_view name) {
   for (const std::string_view part :
        {"nccl", "mccl", "rccl", "nvshmem", "cross_device_reduce", "symm_mem", "deep_ep",
-        "one_shot_all_reduce", "two_shot_all_reduce", "multimem_all"}) {
+        "one_shot_all_reduce", "two_shot_all_reduce", "multimem_all", "msccl", "symmetric_memory",
+        "userbuffers", "ShotAllReduce", "allreduce_fusion"}) {
     if (name.find(part) != std::string_view::npos) return true;
   }
   return false;

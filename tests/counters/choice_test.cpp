@@ -180,6 +180,7 @@ TEST(LaunchChoice, FollowsTheOptions) {
 
 TEST(LaunchChoice, SkipsCollectivesUnlessTheyAreNamed) {
   EXPECT_EQ(choices({.all_launches = true}, "ncclDevKernel_AllReduce"), "------");
+  EXPECT_EQ(choices({}, "_ZN4c10d16symmetric_memory14barrier_kernelEPPjiiim"), "------");
   EXPECT_EQ(choices(matching("Reduce"), "ncclDevKernel_AllReduce"), "------");
   EXPECT_EQ(choices(matching("nccl"), "ncclDevKernel_AllReduce"), "fmm---");
 }

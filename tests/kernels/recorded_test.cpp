@@ -84,6 +84,20 @@ TEST_F(Deep, SamplesAloneAgreeWithReplayAndWithKnownBytes) {
   EXPECT_NEAR(estimated.at("avg").get<double>() / counted.at("avg").get<double>(), 1, 0.05);
 }
 
+TEST_F(Deep, AdviceFromSamplesAllowsForThePartsOfL2ThatTheyMiss) {
+  const std::string advice = warpsight("diagnose --all " + files("run", ".wst").at(0)).out;
+  const std::string claim = "no unit is over ";
+  ASSERT_THAT(advice, HasSubstr(claim));
+  EXPECT_GE(std::stod(advice.substr(advice.find(claim) + claim.size())),
+            kernels("run").at("follow_links").at("metrics").at("l2_load").at("avg").get<double>());
+}
+
+TEST_F(Deep, NvprofNamesACounterThatTheRecordingLacks) {
+  const std::string report = warpsight("nvprof -i run --metrics DRAM_read_bytes,ipx").err;
+  EXPECT_THAT(report, HasSubstr("no counter for 'ipx'"));
+  EXPECT_THAT(report, ::testing::Not(HasSubstr("no counter for 'dram")));
+}
+
 TEST_F(Deep, TheStallIsOnTheLineWithTheLoadsEvenWithoutADisassembler) {
   environment_.emplace_back("WARPSIGHT_NVDISASM=/nowhere/nvdisasm");
   const json report = document("source run --kernel vector_add --source-dir sources");
