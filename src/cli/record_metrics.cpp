@@ -19,6 +19,8 @@ Status check_modes(handoff::Options options) {
         "--all-launches, --kernel, --launch-skip and --launch-count choose launches for --metrics. Add it, "
         "or leave them out."};
   }
+  if (options.sample_interval && !options.sample_counters && !options.source && !options.deep)
+    return Error{"--sample-interval is for --sample-counters or --source. Add one, or leave it out."};
   if ((replays || options.source) && !options.kinds.has(handoff::Kind::kernel)) {
     return Error{std::string(options.deep ? "--deep"
                              : replays    ? "--metrics"

@@ -149,6 +149,7 @@ TEST_F(Counters, NothingIsDiagnosedIfTheLastLaunchWasReplayed) {
 TEST_F(Counters, RecordRefusesOptionsThatCannotWork) {
   for (const auto& [options, reason] : std::vector<std::pair<std::string, std::string>>{
            {"--all-launches", "choose launches for --metrics"},
+           {"--sample-interval=10us", "is for --sample-counters or --source"},
            {"--metrics ,", "no metric is named"},
            {"--metrics ipc --trace api", "Add kernel to --trace"},
            {"--metrics ipc --launch-count 0", "not a number from 1 up"},
