@@ -41,7 +41,8 @@ bool covers_all_work(const Filter& filter, const Summary& summary) {
   const Collected& collected = summary.collected;
   return collected.kernels && collected.copies && collected.memsets && !filter.range &&
          std::none_of(summary.processes.begin(), summary.processes.end(), [](const ProcessSummary& process) {
-           return process.source->process.windows.size() > 1;
+           const model::Process& facts = process.source->process;
+           return facts.windows.size() > 1 || facts.text(schema::property::kDutyPeriod);
          });
 }
 
@@ -189,6 +190,7 @@ Result<Summary> summarise(const model::Job& job, const Filter& filter, model::Pr
   summary.covers_all_work = covers_all_work(filter, summary);
   if (!summary.covers_all_work) summary.delay.on_idle_stream = {};
   summary.filtered = filter.leaves_out_events();
+  summary.duty = find_duty_coverage(*sources, filter.window, job.origin);
   summary.lifetime = find_lifetime(summary);
   gather_devices(summary);
   measure_shared_time(summary, filter, progress);

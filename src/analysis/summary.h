@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/distribution.h"
+#include "analysis/duty.h"
 #include "analysis/name_tables.h"
 #include "analysis/paging_tally.h"
 #include "model/job.h"
@@ -157,6 +158,7 @@ struct Summary : Tallies {
   // False if the GPU may have run work within the span that is not counted, so that a gap need not be idle.
   bool covers_all_work = true;
   bool filtered = false;
+  std::optional<DutyCoverage> duty;
   // From the start of the first process to the last event of any, whatever the filter.
   std::optional<model::TimeWindow> lifetime;
   Activity activity;  // busy while any of the GPUs is

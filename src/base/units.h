@@ -21,4 +21,7 @@ inline constexpr u64 kGiB = 1024 * kMiB;
 // Reads "1.5s", "200ms", "30us", "7ns", "2m" or "1h" exactly. A bare number is in seconds.
 Result<Nanoseconds> parse_duration(std::string_view text);
 
+// Reads "500MB", "1.5GiB" or "64M". A lone letter counts in powers of two, and a bare number is in bytes.
+Result<u64> parse_size(std::string_view text);
+
 }  // namespace warpsight

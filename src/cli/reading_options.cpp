@@ -3,6 +3,7 @@
 #include "base/strings.h"
 #include "cli/progress_line.h"
 #include "import/inputs.h"
+#include "model/companions.h"
 #include "render/text.h"
 
 namespace warpsight::cli {
@@ -34,6 +35,14 @@ Status parse_time(const std::string& option, const std::optional<std::string>& t
   return {};
 }
 
+u64 start_of_last(const model::Job& job, Nanoseconds length) {
+  u64 end = job.origin;
+  for (const auto& source : job.sources) {
+    if (!model::is_companion(source->process)) end = std::max(end, model::last_event_time(*source));
+  }
+  return end - job.origin - std::min(length, end - job.origin);
+}
+
 }  // namespace
 
 void ReadingOptions::declare_for_devices(Arguments& arguments, const std::string& input_help) {
@@ -51,6 +60,8 @@ void ReadingOptions::declare_selection(Arguments& arguments) {
   declare_inputs(arguments, "Recording folders or files (default: the latest warpsight-N here)");
   arguments.option("--from", "TIME", from_, "Only events that start at or after this time, such as 1.5s");
   arguments.option("--to", "TIME", to_, "Only events that start before this time, such as 200ms");
+  arguments.option("--last", "TIME", last_,
+                   "Only the last stretch of this length before the latest event, such as 30s");
   arguments.option("--range", "NAME", range_,
                    "Only the time inside this NVTX range, and the GPU work launched in it");
   arguments.option("--kernel", "REGEX", kernel_, "Of the GPU's work, only kernels whose name matches");
@@ -71,6 +82,12 @@ Result<analysis::Filter> ReadingOptions::parse_filter() const {
   }
   if (filter.window.to <= filter.window.from) {
     return Error{"--to must be later than --from; both count from the start of the recording"};
+  }
+  if (last_) {
+    u64 last = 0;
+    if (const Status parsed = parse_time("--last", last_, last); !parsed) return parsed.error();
+    if (last == 0) return Error{"--last: 0 would select nothing; give a longer time"};
+    if (from_ || to_) return Error{"--last sets both ends; leave out either it, or --from and --to"};
   }
   if (kernel_) {
     auto pattern = analysis::parse_kernel_pattern(*kernel_);
@@ -118,6 +135,7 @@ Result<Reading> ReadingOptions::open() const {
   ProgressLine line;
   auto job = import::open_inputs(inputs, line.progress());
   if (!job) return shown(job.error());
+  if (last_) filter->window.from = start_of_last(*job, *parse_duration(*last_));
   std::vector<std::string> words(inputs.size());
   std::transform(inputs.begin(), inputs.end(), words.begin(), render::shell_word);
   for (const auto& [option, value] : {std::pair("--range=", range_), std::pair("--kernel=", kernel_),

@@ -39,7 +39,7 @@ class ReadingOptions {
   void declare_inputs(Arguments& arguments, const std::string& help);
 
   std::vector<std::string> inputs_;
-  std::optional<std::string> format_, from_, to_, range_, kernel_, device_, rank_, top_;
+  std::optional<std::string> format_, from_, to_, last_, range_, kernel_, device_, rank_, top_;
 };
 
 // The style for stdout that a --format option asks for.

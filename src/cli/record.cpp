@@ -1,5 +1,7 @@
 #include "cli/record.h"
 
+#include <sys/stat.h>
+
 #include <cstdlib>
 
 #include "cli/record_costs.h"
@@ -7,6 +9,7 @@
 #include "cli/record_metrics.h"
 #include "cli/record_report.h"
 #include "cli/recorded_run.h"
+#include "handoff/control.h"
 #include "handoff/output_folder.h"
 
 namespace warpsight::cli {
@@ -43,6 +46,7 @@ class Record final : public Verb {
     const auto options = read_options();
     if (!options) return options.error();
     if (const Status checked = check_metrics(*options); !checked) return checked.error();
+    if (options->leaves_out_this_rank()) return run_target(command_, [](auto&) {}).status;
     const auto folder = handoff::expand_output(options->output.value_or(""));
     if (!folder) return folder.error();
 
@@ -56,6 +60,9 @@ class Record final : public Verb {
       return failure->exit_code;
     }
     if (const Status cleared = recording.clear_earlier(options->force); !cleared) return cleared.error();
+
+    // So that `start` can come before the program's first use of the GPU.
+    if (options->paused) ::mkdir(handoff::control_folder(recording.folder()).c_str(), 0777);
 
     RecordReport report(recording, *options);
     const auto [status, started] =

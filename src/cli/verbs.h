@@ -14,6 +14,7 @@
 #include "cli/record.h"
 #include "cli/report.h"
 #include "cli/source.h"
+#include "cli/start_stop.h"
 #include "cli/stats.h"
 #include "cli/verb.h"
 
@@ -30,6 +31,8 @@ inline std::vector<std::unique_ptr<Verb>> make_verbs() {
   verbs.push_back(make_memory_verb());
   verbs.push_back(make_report_verb());
   verbs.push_back(make_export_verb());
+  verbs.push_back(make_start_verb());
+  verbs.push_back(make_stop_verb());
   verbs.push_back(make_metrics_verb());
   verbs.push_back(make_peaks_verb());
   verbs.push_back(make_doctor_verb());

@@ -15,13 +15,15 @@ Capture::Capture(const handoff::Options& options, Nanoseconds launch_time)
     : windowed_(options.has_windows()),
       triggered_(options.trigger != handoff::Trigger::none),
       not_before_(launch_time + options.delay.value_or(0)),
-      duration_(options.duration) {}
+      duration_(options.duration),
+      paced_(options.is_paced()) {}
 
 bool Capture::hold(Nanoseconds now) {
   const std::lock_guard lock(mutex_);
   follow_timers(now);
-  if (over_ || now < not_before_) return false;
-  if (holds_++ == 0) open(now);
+  if (over_ || now < not_before_ || !armed_) return false;
+  ++holds_;
+  if (!is_open()) open(now);
   return true;
 }
 
@@ -29,6 +31,14 @@ void Capture::release(Nanoseconds now) {
   const std::lock_guard lock(mutex_);
   follow_timers(now);
   if (--holds_ == 0 && is_open()) close(now);
+}
+
+void Capture::arm(bool is_armed, Nanoseconds now) {
+  const std::lock_guard lock(mutex_);
+  follow_timers(now);
+  armed_ = is_armed;
+  if (!armed_ && is_open()) close(now);
+  if (armed_ && !is_open() && !triggered_ && !over_ && now >= not_before_) open(now);
 }
 
 bool Capture::admit_in_window(Nanoseconds now, u64 correlation) {
@@ -68,7 +78,7 @@ Capture::Progress Capture::progress(Nanoseconds now) {
 }
 
 void Capture::follow_timers(Nanoseconds now) {
-  if (!triggered_ && windows_.empty() && now >= not_before_) open(not_before_);
+  if (!triggered_ && armed_ && windows_.empty() && now >= not_before_) open(not_before_);
   if (over_ || now < deadline_) return;
   over_ = true;
   if (is_open()) close(deadline_);

@@ -10,10 +10,11 @@
 
 namespace warpsight::collector {
 
-// Decides what falls inside the capture windows.
-//
-// Windows filter; they never switch the vendor's tracing off and on. With CUPTI 13.0, a graph launched
-// after such a switch overwrites the end times of the launch before it.
+// A call that began inside a window makes its GPU records a moment later.
+inline constexpr Nanoseconds kWindowMargin = 20 * kMillisecond;
+inline constexpr Nanoseconds kWaitForKernelsAfterCapture = 30 * kSecond;
+
+// Decides what falls inside the capture windows. It filters, whether or not the vendor traces between them.
 class Capture {
  public:
   Capture(const handoff::Options& options, Nanoseconds launch_time);
@@ -22,6 +23,9 @@ class Capture {
   // Returns false if the hold came too early or too late to count, and must not be released.
   bool hold(Nanoseconds now);
   void release(Nanoseconds now);
+
+  // With --duty or --paused, a window is open only while it is armed.
+  void arm(bool is_armed, Nanoseconds now);
 
   // Whether a call that begins now is captured. If so, the GPU work that it issues will be.
   bool admit_call(Nanoseconds now, u64 correlation) {
@@ -58,12 +62,14 @@ class Capture {
   const bool triggered_;
   const Nanoseconds not_before_;
   const std::optional<Nanoseconds> duration_;
+  const bool paced_;
 
   std::mutex mutex_;
   std::deque<Window> windows_;
   std::vector<schema::Window> changes_;
   Nanoseconds deadline_ = schema::kAbsent;
   u64 holds_ = 0;
+  bool armed_ = !paced_;
   bool over_ = false;
 };
 

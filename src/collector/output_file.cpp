@@ -9,6 +9,7 @@
 
 #include "base/environment.h"
 #include "collector/clock.h"
+#include "format/folder.h"
 #include "handoff/job.h"
 #include "handoff/output_folder.h"
 
@@ -28,7 +29,7 @@ std::string make_name(const format::Identity& identity) {
   std::string name = variable(handoff::kFilePrefixVariable).value_or("") + handoff::host_name() + "-" +
                      std::to_string(::getpid()) + "-" + format::to_hex(identity.process).substr(0, 8);
   std::replace(name.begin(), name.end(), '/', '_');
-  return name + std::string(format::kExtension);
+  return name;
 }
 
 std::string current_folder() {
@@ -42,18 +43,32 @@ OutputFile::OutputFile(const handoff::Options& options)
     : identity_(make_identity()),
       folder_(handoff::expand_output(options.output.value_or(""))),
       base_(current_folder()),
-      name_(make_name(identity_)) {}
+      name_(make_name(identity_)),
+      rolls_(options.max_size) {}
 
 Status OutputFile::create() {
-  if (!folder_) return folder_.error();
-  const auto folder = handoff::create_output(base_, *folder_);
-  if (!folder) return folder.error();
-  path_ = std::filesystem::path(base_) / *folder / name_;
+  if (created_folder_.empty()) {
+    const auto folder = folder_ ? handoff::create_output(base_, *folder_) : folder_;
+    if (!folder) return folder.error();
+    created_folder_ = std::filesystem::path(base_) / *folder;
+  }
+  path_ =
+      std::filesystem::path(created_folder_) / (rolls_ ? format::RolledName{name_, identity_.sequence}.text()
+                                                       : name_ + std::string(format::kExtension));
   if (const Status opened = open(O_CREAT | O_EXCL); !opened) {
     return Error{"cannot create " + path_ + ": " + opened.error().message +
                  ". Choose another folder with -o."};
   }
   return {};
+}
+
+void OutputFile::move_on(Nanoseconds now) {
+  if (!still_ours()) file_.release();
+  file_ = File();
+  path_.clear();
+  bytes_ = 0;
+  ++identity_.sequence;
+  identity_.created = now;
 }
 
 Status OutputFile::open(int flags) {
@@ -83,6 +98,7 @@ Status OutputFile::append(std::string_view bytes) {
     status = open(0);
   }
   if (status) status = file_.write(bytes);
+  bytes_ += bytes.size();
   if (status) return {};
   return Error{
       "cannot write " + path_ + ": " + status.error().message +

@@ -10,17 +10,23 @@
 
 namespace warpsight::collector {
 
-// This process's .wst file.
+// The .wst file that this process writes to.
 class OutputFile {
  public:
   // Reads the environment and the current folder, so it belongs on the target's thread; touches no disk.
   explicit OutputFile(const handoff::Options& options);
 
   const format::Identity& identity() const { return identity_; }
-  // Empty until the file has been created.
-  std::string folder() const { return path_.substr(0, path_.rfind('/')); }
+  // What the names of all this process's files begin with.
+  const std::string& name() const { return name_; }
+  // These two are empty until the file has been created.
+  const std::string& folder() const { return created_folder_; }
+  const std::string& path() const { return path_; }
+  u64 bytes() const { return bytes_; }
   // Creates the file on the first call. Errors are whole messages.
   Status append(std::string_view bytes);
+  // What is appended from now on goes to the next file.
+  void move_on(Nanoseconds now);
 
  private:
   Status create();
@@ -31,7 +37,9 @@ class OutputFile {
   Result<std::string> folder_;  // empty for the next numbered one
   std::string base_;
   std::string name_;
-  std::string path_;
+  bool rolls_;
+  std::string created_folder_, path_;
+  u64 bytes_ = 0;
   File file_;
   dev_t device_ = 0;
   ino_t inode_ = 0;

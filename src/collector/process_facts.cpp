@@ -29,6 +29,8 @@ std::string describe_capture(const handoff::Options& options) {
   if (options.delay) parts.push_back("delay " + std::to_string(*options.delay / kMillisecond) + "ms");
   if (options.duration)
     parts.push_back("duration " + std::to_string(*options.duration / kMillisecond) + "ms");
+  if (options.duty) parts.emplace_back("duty");
+  if (options.paused) parts.emplace_back("paused");
   return join(parts, ", ");
 }
 
@@ -65,6 +67,16 @@ void describe_process(Collector& collector) {
   collector.set_property(property::kGraphs, options.whole_graphs ? "graph" : "node");
   collector.set_property(property::kLatency, options.latency ? "1" : "0");
   if (options.has_windows()) collector.set_property(property::kCapture, describe_capture(options));
+  if (options.duty) {
+    set_number(property::kDutyTraced, options.duty->traced);
+    set_number(property::kDutyPeriod, options.duty->period);
+  }
+  if (options.paused) collector.set_property(property::kPaused, "1");
+  set_number(property::kMaxSize, options.max_size);
+  std::vector<std::string> ranks(options.ranks.size());
+  std::transform(options.ranks.begin(), options.ranks.end(), ranks.begin(),
+                 [](u64 rank) { return std::to_string(rank); });
+  if (!ranks.empty()) collector.set_property(property::kRanks, join(ranks, ","));
 }
 
 bool has_only_guest_threads(u64 guests) {

@@ -17,7 +17,7 @@ OpenRange Ranges::open(const Annotation& annotation, schema::RangeKind kind, con
       {.thread = log.thread(), .kind = kind, .category = annotation.category, .color = annotation.color},
       annotation.domain};
   if (collector_.traces(handoff::Kind::nvtx)) {
-    if (annotation.name) range.row.name = collector_.strings.intern(*annotation.name);
+    if (annotation.name) range.row.name = collector_.strings.intern_fleeting(*annotation.name);
     if (annotation.domain != nullptr) range.row.domain = collector_.strings.intern(*annotation.domain);
   }
   range.row.start = collector_.clock.now();

@@ -14,30 +14,22 @@ constexpr Nanoseconds kCheckpointPeriod = 200 * kMillisecond;
 constexpr Nanoseconds kSlowPeriod = 800 * kMillisecond;
 // A program may exit without waiting for its kernels, and one of them may never end.
 constexpr Nanoseconds kWaitForKernelsAtExit = kSecond;
-constexpr Nanoseconds kWaitForKernelsAfterCapture = 30 * kSecond;
 constexpr Nanoseconds kLongestExitDelay = 10 * kSecond;
 // exit() in a signal handler may have interrupted the holder of a lock that the writer then waits for in
 // vain.
 constexpr Nanoseconds kLongestStallAtExit = kSecond;
 constexpr Nanoseconds kWaitForFileAtStart = 250 * kMillisecond;
-// A call that began inside a window makes its GPU records a moment later.
-constexpr Nanoseconds kWindowMargin = 20 * kMillisecond;
 
 }  // namespace
 
 Recorder::Recorder(Collector& collector)
-    : collector_(collector),
-      file_(collector.options),
-      writer_(file_.identity(), [this](std::string_view bytes) {
-        if (collector_.client != nullptr && collector_.client->writes_recording == 0) return Status();
-        at_disk_ = true;
-        Status written = file_.append(bytes);
-        at_disk_ = false;
-        if (written) collector_.set_folder(file_.folder());
-        return written;
-      }) {}
+    : collector_(collector), files_(collector), pacer_(collector, files_.name()) {}
 
 void Recorder::start() {
+  if (collector_.options.leaves_out_this_rank()) {
+    exiting_ = true;
+    return collector_.end_recording();
+  }
   if (const Status started = thread_.start("warpsight", [this] { run(); }); !started) {
     collector_.end_recording();
     collector_.report_unwritable("cannot start the thread that writes the recording: " +
@@ -53,7 +45,7 @@ void Recorder::finish() {
   collector_.wake_writer.raise();
   for (const Nanoseconds deadline = steady_now() + kLongestExitDelay; steady_now() < deadline;) {
     const u64 steps_before = steps_;
-    if (thread_.wait_for_end(kLongestStallAtExit) || (steps_ == steps_before && !at_disk_)) return;
+    if (thread_.wait_for_end(kLongestStallAtExit) || (steps_ == steps_before && !files_.is_at_disk())) return;
   }
 }
 
@@ -64,30 +56,37 @@ void Recorder::run() {
     // Out of memory. The file lacks its trailer, which is how readers learn of it.
   }
   collector_.end_recording();
+  pacer_.finish();
   collector_.buffers.stop_queueing();
   if (Backend* backend = collector_.backend) backend->stop(exiting_);
 }
 
 Recorder::Ending Recorder::record() {
   Nanoseconds next_checkpoint = 0;
+  bool has_backend = false;
   while (!exiting_) {
     const Nanoseconds now = steady_now();
     if (now < next_checkpoint) {
       if (!collector_.wake_writer.wait_for(next_checkpoint - now)) continue;
       if (collector_.buffers.needs_flush()) flush_vendor(false);
       gather(false);
+      if (files_.is_full() || (!has_backend && collector_.backend != nullptr)) next_checkpoint = 0;
       continue;
     }
     slow_round_ = now >= next_slow_round_;
     if (slow_round_) next_slow_round_ = now + kSlowPeriod;
+    has_backend = collector_.backend != nullptr;
+    // Before the flush too, which may take long.
+    pacer_.step(watermark_);
     const Nanoseconds complete_until = flush_vendor(false);
-    next_checkpoint = now + kCheckpointPeriod;
     const Status written = checkpoint(complete_until);
     first_checkpoint_.raise();
     if (!written) {
       collector_.report_unwritable(written.error().message);
       return Ending::cannot_write;
     }
+    const Nanoseconds pause = std::min(pacer_.step(complete_until), kCheckpointPeriod);
+    next_checkpoint = std::min(now + kCheckpointPeriod, steady_now() + pause);
     if (follow_windows(complete_until)) return Ending::capture_over;
     // Our thread must not keep alive a process whose own threads have all ended.
     if (slow_round_ && has_only_guest_threads(GuestThread::count())) exiting_ = true;
@@ -99,8 +98,7 @@ void Recorder::complete(Ending ending) {
   if (ending == Ending::cannot_write) return;
   const Nanoseconds complete_until = collect_the_rest(ending);
   slow_round_ = true;
-  Status written = checkpoint(complete_until);
-  if (written) written = writer_.finish();
+  const Status written = checkpoint(complete_until, true);
   if (!written) collector_.report_unwritable(written.error().message);
 
   if (written && collector_.backend != nullptr && !collector_.has_losses()) {
@@ -121,15 +119,28 @@ Nanoseconds Recorder::collect_the_rest(Ending ending) {
     gather(false);
     collector_.wake_writer.wait_for(2 * kMillisecond);
   }
-  if (!collector_.capture.has_opened(ended)) {
-    collector_.notice(
-        schema::Severity::loss, "no-window",
-        "the capture window never opened, so nothing was captured. Check --capture and --delay.");
-  }
+  if (collector_.options.is_paced()) collector_.capture.arm(false, ended);
+  if (!collector_.capture.has_opened(ended)) tell_of_no_window();
   const Nanoseconds complete_until = flush_vendor(true);
   gather(false);
   if (Backend* backend = collector_.backend) backend->conclude(complete_until >= ended);
   return complete_until;
+}
+
+void Recorder::tell_of_no_window() {
+  const handoff::Options& options = collector_.options;
+  if (options.paused) {
+    collector_.notice(schema::Severity::note, "no-window",
+                      "Nothing was captured: no `warpsight start` came.");
+  } else if (options.duty) {
+    collector_.notice(
+        schema::Severity::note, "no-window",
+        "Nothing was captured: the process ended before its first window. Give --duty a shorter period.");
+  } else {
+    collector_.notice(
+        schema::Severity::loss, "no-window",
+        "the capture window never opened, so nothing was captured. Check --capture and --delay.");
+  }
 }
 
 Nanoseconds Recorder::flush_vendor(bool force) {
@@ -173,13 +184,10 @@ void Recorder::write_gathered() {
   ++steps_;
   if (rows_.size() == 0) return;
   has_new_rows_ = true;
-  // Strings are taken after the rows, so they include all that the rows refer to.
-  for (const auto& [id, text] : collector_.strings.take_new()) writer_.define(id, text);
-  rows_.drain(
-      [this](schema::Table table, const void* rows, size_t count) { writer_.add_rows(table, rows, count); });
+  files_.write(rows_);
 }
 
-Status Recorder::checkpoint(Nanoseconds complete_until) {
+Status Recorder::checkpoint(Nanoseconds complete_until, bool is_last) {
   gather(true);
   collector_.ranges.announce_started(rows_);
   const Nanoseconds now = collector_.clock.now();
@@ -189,10 +197,9 @@ Status Recorder::checkpoint(Nanoseconds complete_until) {
   write_gathered();
 
   const bool window_pending = windows_.idle_since && *windows_.idle_since != reported_window_end_;
-  if (!std::exchange(has_new_rows_, false) && !window_pending) return {};
+  if (!std::exchange(has_new_rows_, false) && !window_pending && !is_last) return {};
   watermark_ = std::max(watermark_, complete_until);
-  writer_.add(schema::Checkpoint{now, watermark_, collector_.dropped_records});
-  return writer_.flush();
+  return files_.checkpoint(watermark_, is_last);
 }
 
 bool Recorder::follow_windows(Nanoseconds complete_until) {
@@ -208,6 +215,7 @@ bool Recorder::follow_windows(Nanoseconds complete_until) {
            collector_.clock.now() > ended + (is_idle ? kWindowMargin : kWaitForKernelsAfterCapture);
   }
   if (delivered && std::exchange(reported_window_end_, ended) != ended) {
+    if (collector_.options.duty) return false;
     collector_.tell_launcher(handoff::News::window_ended);
     reported_capturing_ = false;
   }

@@ -3,9 +3,9 @@
 #include <atomic>
 
 #include "collector/collector.h"
+#include "collector/file_series.h"
 #include "collector/guest_thread.h"
-#include "collector/output_file.h"
-#include "format/writer.h"
+#include "collector/pacer.h"
 
 namespace warpsight::collector {
 
@@ -32,19 +32,19 @@ class Recorder {
   void gather(bool at_checkpoint);
   void gather_thread(ThreadLog& log, bool at_checkpoint);
   void write_gathered();
-  Status checkpoint(Nanoseconds complete_until);
+  Status checkpoint(Nanoseconds complete_until, bool is_last = false);
+  void tell_of_no_window();
   // Returns true when the last window has ended and its work is in.
   bool follow_windows(Nanoseconds complete_until);
 
   Collector& collector_;
-  OutputFile file_;
-  format::Writer writer_;
+  FileSeries files_;
+  Pacer pacer_;
   GuestThread thread_;
   Event first_checkpoint_;
   std::atomic<bool> exiting_{false};
-  // Signs of life, for the exiting thread.
+  // A sign of life, for the exiting thread.
   std::atomic<u64> steps_{0};
-  std::atomic<bool> at_disk_{false};
 
   RowQueue rows_;
   Capture::Progress windows_;

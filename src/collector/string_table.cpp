@@ -14,19 +14,17 @@ constexpr u64 kEntryOverhead = 80;
 
 }  // namespace
 
-schema::StringId StringTable::intern(std::string_view text) {
+schema::StringId StringTable::intern(std::string_view text, bool is_fleeting) {
   text = text.substr(0, format::kLongestString);
   const std::lock_guard lock(mutex_);
-  if (const auto found = cache_.find(text); found != cache_.end()) return found->second;
+  Cache& cache = is_fleeting ? fleeting_ : lasting_;
+  if (const auto found = cache.ids.find(text); found != cache.ids.end()) return found->second;
   if (new_bytes_ > kBacklogLimit) return schema::StringId::absent;
-  if (cached_bytes_ > kCacheLimit) {
-    cache_.clear();
-    cached_bytes_ = 0;
-  }
+  if (cache.bytes > kCacheLimit) cache = {};
   const auto id = static_cast<schema::StringId>(next_id_++);
-  new_.push_back({id, std::string(text)});
-  cache_.emplace(text, id);
-  cached_bytes_ += text.size() + kEntryOverhead;
+  new_.push_back({id, std::string(text), is_fleeting});
+  cache.ids.emplace(text, id);
+  cache.bytes += text.size() + kEntryOverhead;
   new_bytes_ += text.size() + kEntryOverhead;
   return id;
 }

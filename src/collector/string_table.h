@@ -16,10 +16,13 @@ class StringTable {
   struct Definition {
     schema::StringId id;
     std::string text;
+    bool is_fleeting;
   };
 
   // A text that the cache has forgotten gets a new number. Absent if the writer has fallen too far behind.
-  schema::StringId intern(std::string_view text);
+  schema::StringId intern(std::string_view text) { return intern(text, false); }
+  // For texts that a program may make up without end. Nobody keeps their numbers for long.
+  schema::StringId intern_fleeting(std::string_view text) { return intern(text, true); }
   schema::StringId intern_or_absent(const char* text) {
     return text == nullptr ? schema::StringId::absent : intern(text);
   }
@@ -32,10 +35,16 @@ class StringTable {
     using is_transparent = void;
   };
 
+  struct Cache {
+    std::unordered_map<std::string, schema::StringId, Hash, std::equal_to<>> ids;
+    u64 bytes = 0;
+  };
+
+  schema::StringId intern(std::string_view text, bool is_fleeting);
+
   std::mutex mutex_;
-  std::unordered_map<std::string, schema::StringId, Hash, std::equal_to<>> cache_;
+  Cache lasting_, fleeting_;
   std::vector<Definition> new_;
-  u64 cached_bytes_ = 0;
   u64 new_bytes_ = 0;
   u64 next_id_ = 0;
 };

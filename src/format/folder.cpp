@@ -3,11 +3,13 @@
 #include <filesystem>
 
 #include "base/strings.h"
+#include "format/framing.h"
 
 namespace warpsight::format {
 namespace {
 
 constexpr std::string_view kPrefix = "warpsight-";
+constexpr size_t kSequenceDigits = 6;
 
 }  // namespace
 
@@ -25,6 +27,22 @@ u64 highest_recording_number(const std::string& folder) {
     if (number > highest && entry.is_directory(ignored)) highest = number;
   }
   return highest;
+}
+
+std::string RolledName::text() const {
+  const std::string number = std::to_string(sequence);
+  return process + "." + std::string(kSequenceDigits - std::min(kSequenceDigits, number.size()), '0') +
+         number + std::string(kExtension);
+}
+
+std::optional<RolledName> parse_rolled_name(std::string_view name) {
+  if (!name.ends_with(kExtension)) return std::nullopt;
+  name.remove_suffix(kExtension.size());
+  const size_t dot = name.rfind('.');
+  const auto sequence = dot != std::string_view::npos && name.size() - dot > kSequenceDigits
+                            ? parse_count(name.substr(dot + 1))
+                            : std::nullopt;
+  return sequence ? std::optional(RolledName{std::string(name.substr(0, dot)), *sequence}) : std::nullopt;
 }
 
 }  // namespace warpsight::format

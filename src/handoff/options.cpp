@@ -5,12 +5,16 @@
 
 #include "base/environment.h"
 #include "base/strings.h"
+#include "handoff/job.h"
 
 namespace warpsight::handoff {
 namespace {
 
 constexpr std::array<std::string_view, 9> kKindNames{"kernel", "copy", "memset",  "api",     "sync",
                                                      "alloc",  "nvtx", "sensors", "overhead"};
+
+constexpr Nanoseconds kShortestDuty = 10 * kMillisecond;
+constexpr u64 kSmallestMaxSize = 1'000'000, kUsualMaxSize = kGiB;
 
 template <bool Options::*member>
 Status set_switch(Options& options, const std::string& text) {
@@ -42,6 +46,34 @@ Status set_sample_interval(Options& options, const std::string& text) {
   if (!time) return time.error();
   if (*time < 2 * kMicrosecond || *time > kMillisecond) return Error{"'" + text + "' is not from 2us to 1ms"};
   options.sample_interval = *time;
+  return {};
+}
+
+Status set_duty(Options& options, const std::string& text) {
+  const size_t slash = text.find('/');
+  if (slash == std::string::npos) return Error{"'" + text + "' is not two times, like 100ms/10s"};
+  const auto traced = parse_duration(text.substr(0, slash)), period = parse_duration(text.substr(slash + 1));
+  if (!traced || !period) return (traced ? period : traced).error();
+  if (*traced < kShortestDuty || *traced >= *period)
+    return Error{"in '" + text + "' the first time must be at least 10ms, and less than the second"};
+  options.duty = {*traced, *period};
+  return {};
+}
+
+Status set_max_size(Options& options, const std::string& text) {
+  const auto size = parse_size(text);
+  if (!size) return size.error();
+  if (*size < kSmallestMaxSize) return Error{"'" + text + "' is too small; give 1MB or more"};
+  options.max_size = *size;
+  return {};
+}
+
+Status set_ranks(Options& options, const std::string& text) {
+  std::set<u64> ranks;
+  for (const std::string& word : split(text, ", ")) ranks.insert(parse_count(word).value_or(schema::kAbsent));
+  if (ranks.empty() || ranks.contains(schema::kAbsent))
+    return Error{"'" + text + "' is not a list of ranks, like 0,8"};
+  options.ranks = std::move(ranks);
   return {};
 }
 
@@ -101,7 +133,7 @@ std::optional<std::string> default_of(std::string_view name, const char* const* 
   return std::nullopt;
 }
 
-constexpr std::array<OptionSpec, 24> kSpecs{{
+constexpr std::array<OptionSpec, 29> kSpecs{{
     {"-o,--output", kOutputVariable, "DIR",
      "The recording's folder; expands %p, %h and %q{VAR} (default: warpsight-N)", set_output},
     {"-f,--force", "WARPSIGHT_FORCE", nullptr, "Replace an earlier recording in that folder",
@@ -162,6 +194,16 @@ constexpr std::array<OptionSpec, 24> kSpecs{{
      set_time<&Options::duration>},
     {"--capture", "WARPSIGHT_CAPTURE", "nvtx:NAME|profiler-api",
      "Capture only inside that NVTX range, or between cudaProfilerStart and cudaProfilerStop", set_trigger},
+    {"--continuous", "WARPSIGHT_CONTINUOUS", nullptr,
+     "For servers and long jobs: short for --duty 100ms/10s --graphs graph --max-size 1GiB",
+     set_switch<&Options::continuous>},
+    {"--duty", "WARPSIGHT_DUTY", "TIME/TIME", "Trace for the first time in every stretch of the second",
+     set_duty},
+    {"--max-size", "WARPSIGHT_MAX_SIZE", "SIZE",
+     "Roll the files, and drop the oldest to stay under this size, such as 500MB", set_max_size},
+    {"--paused", "WARPSIGHT_PAUSED", nullptr, "Trace only from `warpsight start DIR` to `warpsight stop DIR`",
+     set_switch<&Options::paused>},
+    {"--ranks", "WARPSIGHT_RANKS", "N,...", "Of a parallel job, record only these ranks", set_ranks},
 }};
 
 }  // namespace
@@ -205,7 +247,23 @@ Options read_options(std::vector<Error>& problems, const char* const* defaults) 
           {split(spec.flags, ",").back() + " (" + spec.variable + "): " + applied.error().message + "."});
     }
   }
+  if (options.continuous) {
+    options.duty = options.duty.value_or(Duty());
+    options.max_size = options.max_size.value_or(kUsualMaxSize);
+  }
+  // A graph whose nodes have once been traced stays slow.
+  if (options.is_paced() && !variable("WARPSIGHT_GRAPHS")) options.whole_graphs = true;
+  if (options.duty && options.trigger != Trigger::none) {
+    problems.push_back(
+        {"--duty and --continuous choose their own windows. Leave out either them or --capture."});
+    options.trigger = Trigger::none;
+  }
   return options;
+}
+
+bool Options::leaves_out_this_rank() const {
+  const auto rank = ranks.empty() ? std::nullopt : find_rank();
+  return rank && !ranks.contains(rank->rank);
 }
 
 }  // namespace warpsight::handoff

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -24,6 +25,11 @@ class Kinds {
 };
 
 enum class Trigger { none, nvtx_range, profiler_api };
+
+// A stretch of `traced` in every `period`.
+struct Duty {
+  Nanoseconds traced = 100 * kMillisecond, period = 10 * kSecond;
+};
 
 struct Options {
   std::optional<std::string> output;
@@ -55,7 +61,15 @@ struct Options {
   Trigger trigger = Trigger::none;
   std::string trigger_range;
 
-  bool has_windows() const { return delay || duration || trigger != Trigger::none; }
+  bool continuous = false;
+  bool paused = false;
+  std::optional<Duty> duty;
+  std::optional<u64> max_size;
+  std::set<u64> ranks;  // all if empty
+
+  bool is_paced() const { return duty || paused; }
+  bool has_windows() const { return delay || duration || trigger != Trigger::none || is_paced(); }
+  bool leaves_out_this_rank() const;
 };
 
 struct OptionSpec {

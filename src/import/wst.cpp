@@ -44,6 +44,7 @@ class Loader {
     }
     facts_.finish();
     report_missing_parts(parts);
+    if (parts.begin()->first > 0) begin_midway(parts.begin()->second.identity.created);
     add_figures(parts.begin()->second.path);
     const u64 created = parts.begin()->second.identity.created;
     const u64 first_event = model::first_event_time(*source_);
@@ -131,8 +132,22 @@ class Loader {
       source_->process.properties[std::string(schema::property::kPeakPrefix) + name] = std::to_string(value);
   }
 
+  // The time before counts as not captured.
+  void begin_midway(u64 time) {
+    std::vector<schema::Window>& windows = source_->process.windows;
+    if (!source_->process.text(schema::property::kCapture)) windows.assign(1, {time});
+    for (schema::Window& window : windows) window.start = std::min(std::max(window.start, time), window.end);
+  }
+
   void report_missing_parts(const Parts& parts) {
-    const u64 missing = parts.rbegin()->first - (parts.size() - 1);
+    const u64 earlier = parts.begin()->first;
+    const bool drops_files = source_->process.number(schema::property::kMaxSize).has_value();
+    if (drops_files && earlier > 0) {
+      source_->defects.remarks.push_back(
+          {"This is the later part of a run. --max-size dropped what came before, or its files were not "
+           "given."});
+    }
+    const u64 missing = parts.rbegin()->first - (parts.size() - 1) - (drops_files ? earlier : 0);
     if (missing == 0) return;
     lose(fmt::format("{} of the files that this process wrote before {} {} missing. Give the whole folder.",
                      missing, parts.rbegin()->second.path, missing == 1 ? "is" : "are"));

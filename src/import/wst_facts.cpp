@@ -111,8 +111,9 @@ void WstFacts::add_clock_reading(const schema::ClockReading& reading) {
 }
 
 bool WstFacts::capture_ended_by(u64 time) const {
-  return !windows_.empty() && std::all_of(windows_.begin(), windows_.end(),
-                                          [&](const auto& window) { return window.second.end <= time; });
+  return (!windows_.empty() || source_.process.is_paced()) &&
+         std::all_of(windows_.begin(), windows_.end(),
+                     [&](const auto& window) { return window.second.end <= time; });
 }
 
 void WstFacts::finish() {

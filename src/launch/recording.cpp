@@ -9,6 +9,7 @@
 #include "format/code_file.h"
 #include "format/costs.h"
 #include "format/reader.h"
+#include "handoff/control.h"
 #include "handoff/output_folder.h"
 
 namespace warpsight::launch {
@@ -83,6 +84,7 @@ Status Recording::clear_earlier(bool force) const {
       return Error{"cannot replace " + path + ": " + error.message() + ". Choose another folder with -o."};
     has_replaced = true;
   }
+  if (std::error_code ignored; has_replaced) fs::remove(handoff::request_path(folder_), ignored);
   // Peers may be writing theirs.
   if (has_replaced && !is_shared()) format::remove_code(folder_);
   return {};
@@ -96,7 +98,9 @@ std::vector<std::string> Recording::own_files() const {
 }
 
 void Recording::remove_if_unused() const {
-  if (is_new_ && !is_shared()) ::rmdir(folder_.c_str());
+  if (is_shared()) return;
+  if (std::error_code ignored; own_files().empty()) fs::remove_all(handoff::control_folder(folder_), ignored);
+  if (is_new_) ::rmdir(folder_.c_str());
 }
 
 }  // namespace warpsight::launch

@@ -6,6 +6,7 @@
 #include <set>
 #include <tuple>
 
+#include "base/strings.h"
 #include "model/companions.h"
 #include "schema/counters.h"
 
@@ -50,17 +51,32 @@ void report_remarks(const std::vector<std::unique_ptr<Source>>& sources, Quality
   }
 }
 
+void report_chosen_ranks(const std::set<u64>& chosen, const std::set<u64>& present, u64 world_size,
+                         Quality& quality) {
+  quality.warn(fmt::format("--ranks chose {}{}. Totals are of those alone.", fmt::join(chosen, ", "),
+                           world_size > 0 ? fmt::format(" of the job's {} ranks", world_size) : ""));
+  std::vector<u64> missing;
+  std::set_difference(chosen.begin(), chosen.end(), present.begin(), present.end(),
+                      std::back_inserter(missing));
+  if (!missing.empty())
+    quality.lose(fmt::format("Of the chosen ranks, {} {} missing. Check --ranks, and give the whole folder.",
+                             fmt::join(missing, ", "), missing.size() == 1 ? "is" : "are"));
+}
+
 void report_missing_ranks(const std::vector<std::unique_ptr<Source>>& sources, Quality& quality) {
   constexpr size_t kMostListed = 8;
   u64 world_size = 0;
-  std::set<u64> ranks;
+  std::set<u64> ranks, chosen;
   for (const auto& source : sources) {
     const auto rank = source->process.number(property::kRank);
     const u64 size = source->process.number(property::kWorldSize).value_or(0);
     if (!rank) continue;
     ranks.insert(*rank);
     world_size = std::max(world_size, size);
+    for (const std::string& word : split(source->process.text(property::kRanks).value_or(""), ","))
+      chosen.insert(parse_count(word).value_or(kAbsent));
   }
+  if (!chosen.empty()) return report_chosen_ranks(chosen, ranks, world_size, quality);
   ranks.erase(ranks.lower_bound(world_size), ranks.end());
   const u64 missing = world_size - ranks.size();
   if (missing == 0) return;
@@ -148,8 +164,10 @@ void Job::assume_running() {
 
 void Job::report_cuts(bool also_between_windows) {
   for (const auto& source : sources) {
+    // Such a recording is made to be read while its program runs.
+    const bool is_paced = source->process.is_paced();
     for (const Cut& cut : source->defects.cuts) {
-      if (also_between_windows || !cut.between_windows) report_cut(cut, origin, quality);
+      if (!cut.between_windows || (also_between_windows && !is_paced)) report_cut(cut, origin, quality);
     }
   }
 }

@@ -56,6 +56,8 @@ struct Process {
   Collection collection(std::string_view key) const;
   // The frames that a row's `stack` column stands for, innermost first. Empty if it is absent or lost.
   std::vector<const Frame*> stack(u64 id) const;
+  // With --duty or --paused.
+  bool is_paced() const { return text(schema::property::kPaused) || text(schema::property::kDutyPeriod); }
   // The command line, with spaces between its arguments.
   std::optional<std::string> command() const;
   // "rank 3" or "pid 4711", for messages.

@@ -27,4 +27,23 @@ u64 first_event_time(const Source& source) {
   return first;
 }
 
+u64 last_event_time(const Source& source) {
+  using schema::Table;
+  u64 last = 0;
+  for (const Block& block : source.blocks) {
+    const bool counts = block.table == Table::kernel || block.table == Table::copy ||
+                        block.table == Table::memset || block.table == Table::graph_run ||
+                        block.table == Table::call;
+    if (!counts || block.latest <= last) continue;
+    if (is_time(block.latest)) {
+      last = block.latest;
+      continue;
+    }
+    schema::Batch batch(block.table, time_columns(block.table));
+    if (!source.open()->read(static_cast<size_t>(&block - source.blocks.data()), batch)) continue;
+    for (const u64 end : batch.column(1)) last = is_time(end) ? std::max(last, end) : last;
+  }
+  return last;
+}
+
 }  // namespace warpsight::model

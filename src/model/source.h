@@ -45,4 +45,7 @@ class Source {
 // The start of the first event whose times are valid, or kAbsent.
 u64 first_event_time(const Source& source);
 
+// The latest valid time of a call or of GPU work, or 0.
+u64 last_event_time(const Source& source);
+
 }  // namespace warpsight::model

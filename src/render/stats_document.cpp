@@ -19,6 +19,12 @@ std::string title_of(const analysis::Summary& summary, const std::string& subjec
   return title;
 }
 
+Document empty_document(const analysis::Summary& summary, const std::string& subject) {
+  Document document{title_of(summary, subject), summary.quality};
+  if (summary.duty) document.estimates = "an estimate";
+  return document;
+}
+
 Section closing_section(const analysis::Summary& summary, const std::vector<std::string>& inputs) {
   Section section;
   const auto throttled = std::find_if(summary.devices.begin(), summary.devices.end(), [](const auto& device) {
@@ -36,11 +42,11 @@ Section closing_section(const analysis::Summary& summary, const std::vector<std:
 }  // namespace
 
 Document stats_document(const analysis::Summary& summary, const std::string& subject) {
-  Document document{title_of(summary, subject), summary.quality};
+  Document document = empty_document(summary, subject);
   for (const auto section :
-       {failures_section, totals_section, paging_section, kernels_section, graphs_section, copies_section,
-        memsets_section, calls_section, ranges_section, delay_section, streams_section, devices_section,
-        processes_section, overhead_section, conditions_section}) {
+       {failures_section, totals_section, duty_section, paging_section, kernels_section, graphs_section,
+        copies_section, memsets_section, calls_section, ranges_section, delay_section, streams_section,
+        devices_section, processes_section, overhead_section, conditions_section}) {
     document.sections.push_back(section(summary));
   }
   return document;
@@ -49,7 +55,7 @@ Document stats_document(const analysis::Summary& summary, const std::string& sub
 Document brief_stats_document(const analysis::Summary& summary, const std::string& subject,
                               const std::vector<std::string>& inputs) {
   constexpr int kLeastNeed = 5;
-  Document document{title_of(summary, subject), summary.quality};
+  Document document = empty_document(summary, subject);
   const auto add = [&](Section section, size_t most_rows) {
     if (!section.title.empty() && section.rows.size() > most_rows) {
       section.title +=
@@ -61,7 +67,8 @@ Document brief_stats_document(const analysis::Summary& summary, const std::strin
     }
     document.sections.push_back(std::move(section));
   };
-  document.sections = {failures_section(summary), totals_section(summary), paging_section(summary)};
+  document.sections = {failures_section(summary), totals_section(summary), duty_section(summary),
+                       paging_section(summary)};
   add(kernels_section(summary), 5);
   add(graphs_section(summary), 3);
   add(copies_section(summary), 3);

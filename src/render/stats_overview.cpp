@@ -18,6 +18,10 @@ using schema::OverheadKind;
 constexpr size_t kMostFailuresShown = 8;
 constexpr size_t kMostDevicesShown = 8;
 
+constexpr auto kScaledTotals = std::to_array<std::string_view>(
+    {"kernels", "kernel_ns", "htod_bytes", "dtoh_bytes", "dtod_bytes", "peer_bytes", "api_calls",
+     "gpu_busy_ns", "copies", "memsets", "graphs"});
+
 Value copied_bytes(const Summary& summary, Direction direction) {
   u64 bytes = 0;
   for (const auto& [kind, copies] : summary.copies) bytes += kind.direction == direction ? copies.bytes : 0;
@@ -33,6 +37,13 @@ std::string describe_busy(const Summary& summary) {
   const double share = static_cast<double>(time.busy) / static_cast<double>(time.span());
   const std::string subject =
       summary.devices.size() > 1 ? fmt::format("Any of {} GPUs", summary.devices.size()) : "GPU";
+  if (summary.duty) {
+    return fmt::format(
+        "{} busy {} with the work of the windows, which is ~{} of the time", subject,
+        format_duration(time.busy),
+        format_fraction(
+            std::min(static_cast<double>(time.busy) / static_cast<double>(summary.duty->traced_ns), 1.0)));
+  }
   if (!summary.covers_all_work) {
     return fmt::format("{} busy {} ({}) with this work, in a span of {}; other work may fill the gaps",
                        subject, format_duration(time.busy), format_fraction(share),
@@ -177,6 +188,33 @@ Section totals_section(const Summary& summary) {
   if (std::string counts = describe_counts(summary, calls); !counts.empty())
     section.notes = {std::move(counts)};
   if (summary.lifetime) section.notes.push_back(describe_lifetime(summary, *summary.lifetime));
+  return section;
+}
+
+Section duty_section(const Summary& summary) {
+  if (!summary.duty) return {};
+  const analysis::DutyCoverage& duty = *summary.duty;
+  const auto scaled = [&](const Value& traced) {
+    const auto* known = std::get_if<u64>(&traced);
+    return known != nullptr ? Value(Estimate{duty.scaled(*known)}) : nullptr;
+  };
+  Section section{"estimates",
+                  "",
+                  {{"windows"}, {"traced_ns"}, {"represented_ns"}, {"scale"}},
+                  {{duty.windows, duty.traced_ns, duty.represented_ns, duty.scale()}},
+                  Shape::single};
+  const Section totals = totals_section(summary);
+  for (size_t i = 0; i < totals.columns.size(); ++i) {
+    if (std::find(kScaledTotals.begin(), kScaledTotals.end(), totals.columns[i].key) == kScaledTotals.end())
+      continue;
+    section.columns.push_back(totals.columns[i]);
+    section.rows.front().push_back(scaled(totals.rows.front()[i]));
+  }
+  section.notes.push_back(
+      fmt::format("{} traced {} of about {}. The columns \"in all\" are scaled up from them; the rest is of "
+                  "the windows alone.",
+                  counted(duty.windows, "window", "windows"), format_duration(duty.traced_ns),
+                  format_duration(duty.represented_ns)));
   return section;
 }
 

@@ -9,6 +9,8 @@ namespace warpsight::render {
 // stats_overview.cpp: shown in the terminal as sentences.
 Section failures_section(const analysis::Summary& summary);
 Section totals_section(const analysis::Summary& summary);
+// Empty without --duty.
+Section duty_section(const analysis::Summary& summary);
 Section paging_section(const analysis::Summary& summary);
 Section conditions_section(const analysis::Summary& summary);
 

@@ -18,6 +18,9 @@ const std::vector<Column> kSpreadColumns{
     {"p99_ns", "p99", Unit::duration, 3},     {"min_ns", "min", Unit::duration, 1},
     {"max_ns", "max", Unit::duration, 2},     {"quantiles_exact"}};
 
+const std::vector<Column> kScaledColumns{{"estimated_total_ns", "in all", Unit::duration, 8},
+                                         {"estimated_calls", "calls in all", Unit::count, 5}};
+
 Values spread_values(const analysis::Distribution& durations) {
   if (durations.count() == 0) return Values(kSpreadColumns.size(), nullptr);
   const auto quantiles = durations.quantiles();
@@ -29,6 +32,8 @@ Values spread_values(const analysis::Distribution& durations) {
 // Builds a section whose rows are a timing followed by the section's own columns.
 class TimingTable {
  public:
+  explicit TimingTable(const Summary& summary) : duty_(summary.duty) {}
+
   void add(const Timing& timing, Values own) { entries_.push_back({&timing, std::move(own)}); }
 
   Section finish(std::string_view key, std::string title, const std::vector<Column>& own_columns) {
@@ -41,13 +46,13 @@ class TimingTable {
                     std::vector<Column>{{"share", "share", Unit::fraction, 7},
                                         {"total_ns", "total", Unit::duration},
                                         {"calls", "calls", Unit::count, 8}} +
-                        kSpreadColumns + own_columns};
+                        (duty_ ? kScaledColumns : std::vector<Column>()) + kSpreadColumns + own_columns};
     for (const auto& [timing, own] : entries_) {
       const analysis::Distribution& durations = timing->durations;
       const bool timed = durations.count() > 0;
       section.rows.push_back(Values{known_if(timed, fraction(durations.total(), sum)),
                                     known_if(timed, durations.total()), timing->calls} +
-                             spread_values(durations) + own);
+                             scaled_values(*timing) + spread_values(durations) + own);
     }
     return section;
   }
@@ -57,6 +62,14 @@ class TimingTable {
     const Timing* timing;
     Values own;
   };
+
+  Values scaled_values(const Timing& timing) const {
+    if (!duty_) return {};
+    return {known_if(timing.durations.count() > 0, Estimate{duty_->scaled(timing.durations.total())}),
+            Estimate{duty_->scaled(timing.calls)}};
+  }
+
+  std::optional<analysis::DutyCoverage> duty_;
   std::vector<Entry> entries_;
 };
 
@@ -72,7 +85,7 @@ Values transfer_values(const analysis::Transfers& transfers) {
 }  // namespace
 
 Section kernels_section(const Summary& summary) {
-  TimingTable table;
+  TimingTable table(summary);
   const analysis::Paging none;
   for (const auto& [name, timing] : summary.kernels) {
     const auto found = summary.paging.kernels.find(name);
@@ -90,7 +103,7 @@ Section kernels_section(const Summary& summary) {
 }
 
 Section graphs_section(const Summary& summary) {
-  TimingTable table;
+  TimingTable table(summary);
   for (const analysis::ProcessSummary& process : summary.processes) {
     for (const auto& [id, timing] : process.graphs) {
       table.add(timing, process_values(process.source->process) + Values{present(id), describe_graph(id)});
@@ -101,7 +114,7 @@ Section graphs_section(const Summary& summary) {
 }
 
 Section copies_section(const Summary& summary) {
-  TimingTable table;
+  TimingTable table(summary);
   for (const auto& [kind, copies] : summary.copies) {
     table.add(copies.timing,
               transfer_values(copies) + Values{word_for(kind.direction), word_for(kind.source),
@@ -115,7 +128,7 @@ Section copies_section(const Summary& summary) {
 }
 
 Section memsets_section(const Summary& summary) {
-  TimingTable table;
+  TimingTable table(summary);
   for (const auto& [kind, memsets] : summary.memsets) {
     table.add(memsets.timing, transfer_values(memsets) + Values{word_for(kind), phrase(word_for(kind))});
   }
@@ -124,14 +137,14 @@ Section memsets_section(const Summary& summary) {
 }
 
 Section calls_section(const Summary& summary) {
-  TimingTable table;
+  TimingTable table(summary);
   for (const auto& [name, timing] : summary.calls) table.add(timing, {name});
   return table.finish("api_calls", "API calls", {{"name", "name"}});
 }
 
 Section ranges_section(const Summary& summary) {
   const bool has_gpu_time = summary.collected.calls && summary.collected.work();
-  TimingTable table;
+  TimingTable table(summary);
   for (const auto& [range, entry] : summary.ranges) {
     std::string label = range.domain ? *range.domain + ": " + range.name : range.name;
     if (entry.unclosed > 0) {
@@ -187,7 +200,7 @@ Section delay_section(const Summary& summary) {
 }
 
 Section overhead_section(const Summary& summary) {
-  TimingTable table;
+  TimingTable table(summary);
   for (const auto& [kind, timing] : summary.overhead) table.add(timing, {word_for(kind)});
   return table.finish("overhead", "", {{"name"}});
 }

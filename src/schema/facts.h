@@ -38,6 +38,14 @@ inline constexpr std::string_view kGraphs = "graphs";    // "node" or "graph"
 inline constexpr std::string_view kLatency = "latency";  // "1" if queued and submitted were asked for
 // What opens and closes capture windows. Missing if the whole run was captured.
 inline constexpr std::string_view kCapture = "capture";
+// With --duty: the nanoseconds that are traced, and the period that each such window stands for.
+inline constexpr std::string_view kDutyTraced = "duty_traced";
+inline constexpr std::string_view kDutyPeriod = "duty_period";
+inline constexpr std::string_view kPaused = "paused";  // "1" if `start` and `stop` make the windows
+inline constexpr std::string_view kMaxSize =
+    "max_size";  // in bytes; with it, earlier files may have been dropped
+inline constexpr std::string_view kRanks =
+    "ranks";  // those that were recorded, with commas. Missing if all were
 // For each sort of unified-memory row: kCollected, kNotAsked, or kUnsupported followed by the reason. Missing
 // counts as kNotAsked. Only with kCollected does an empty table mean that none happened.
 inline constexpr std::string_view kMigrations = "migrations";

@@ -36,6 +36,10 @@ std::atomic<int> signals_caught{0};
 int number(Text text) { return std::stoi(text); }
 void sleep_ms(int count) { std::this_thread::sleep_for(std::chrono::milliseconds(count)); }
 
+void await_file(Text path) {
+  for (int waited = 0; waited < 60'000 && ::access(path.c_str(), F_OK) != 0; waited += 5) sleep_ms(5);
+}
+
 // What cuInit does.
 void initialise() {
   int version = 0;
@@ -221,6 +225,8 @@ const std::map<std::string, std::function<void(Text)>> kSteps{
     {"annotate", [](Text) { annotate(); }},
 
     {"sleep", [](Text ms) { sleep_ms(number(ms)); }},
+    {"create", [](Text path) { ::close(::open(path.c_str(), O_WRONLY | O_CREAT, 0600)); }},
+    {"await", await_file},
     {"say", [](Text text) { std::fprintf(stderr, "%s\n", text.c_str()); }},
     {"cd", [](Text path) { std::printf("%d\n", ::chdir(path.c_str())); }},
     {"reuse-descriptors", reuse_descriptors},

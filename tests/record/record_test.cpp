@@ -41,6 +41,71 @@ class Record : public ::testing::Test {
   Scratch scratch;
 };
 
+TEST_F(Record, APausedProgramIsTracedFromStartToStopAnyNumberOfTimes) {
+  const Outcome outcome = shell(R"(
+    ws=${record% *}
+    step() { touch "go$1"; until [ -e "done$1" ]; do sleep 0.01; done; }
+    script=""; for i in 1 2 3 4 5; do script+=" await:go$i launch:$((10 ** (i - 1))) create:done$i"; done
+    $record -q --no-calibrate --paused -o run $app init $script await:end &
+    until ls run/control/*.answer >/dev/null 2>&1; do sleep 0.01; done
+    step 1; $ws start run; step 2; $ws stop run; step 3; $ws start run; step 4; $ws stop run; step 5
+    $stats run --format json | grep -oE '"(complete|kernels)"
+                                : [a - z0 - 9] +' touch end;
+                                wait; $ws start run) ");
+      EXPECT_EQ(outcome.out, "\"complete\": true\n\"kernels\": 1010\n");
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("1 process tracing."), HasSubstr("1 process paused."),
+                                 HasSubstr("no process of run")));
+  EXPECT_EQ(kernels_in("run"), "1010\n");
+  EXPECT_THAT(shell("${record% *} stop .").err, HasSubstr("not the folder of a paused recording"));
+}
+
+TEST_F(Record, AFlightRecorderKeepsTheLatestUnderItsSizeAndEachFileReadsAlone) {
+  std::string line = "$record -q --no-calibrate --max-size 1MB -o run $app init named:first";
+  for (int i = 0; i < 30; ++i) line += " launch:15000 sleep:20";
+  EXPECT_EQ(shell(line + " sleep:300 named:last").err, "");
+  u64 bytes = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(scratch / "run")) {
+    if (entry.path().extension() != ".wst") continue;
+    bytes += entry.file_size();
+    EXPECT_THAT(shell("$stats --format json " + entry.path().string()).out,
+                AllOf(HasSubstr(R"("complete": true)"), Not(HasSubstr("unnamed"))));
+  }
+  EXPECT_LE(bytes, 1'000'000U);
+  EXPECT_GT(bytes, 500'000U);
+  EXPECT_THAT(shell("$stats run").out,
+              AllOf(HasSubstr("later part of a run"), HasSubstr(" last\n"), Not(HasSubstr(" first\n"))));
+  EXPECT_EQ(kernels_in("run --last 200ms"), "1\n");
+}
+
+TEST_F(Record, ContinuousFiguresAreScaledAndMarked) {
+  const Outcome outcome =
+      shell("$record --no-calibrate --continuous --duty 50ms/200ms $app init graph:3 tick:100 >/dev/null");
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("are scaled up"), Not(HasSubstr("window has ended"))));
+  EXPECT_THAT(shell("$stats --format json").out,
+              AllOf(HasSubstr(R"("estimates": {"windows")"), HasSubstr("estimated_calls")));
+}
+
+TEST_F(Record, RanksThatAreNotChosenRunUnrecorded) {
+  const Outcome outcome = shell(
+      "$record -q --no-calibrate --ranks 1,2 -o run bash -c "
+      "'for r in 0 1 2 3; do RANK=$r WORLD_SIZE=4 $app init launch:$((10 ** r)); done'");
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_EQ(kernels_in("run"), "110\n");
+  EXPECT_THAT(shell("$stats --format json run").out,
+              AllOf(HasSubstr(R"("complete": true)"), HasSubstr("chose 1, 2")));
+  EXPECT_EQ(shell("RANK=3 WORLD_SIZE=4 $record --ranks 1 -o other $app init tick:1").out, "tick\n");
+  EXPECT_FALSE(exists("other"));
+}
+
+TEST_F(Record, BadPacesAndSizesAreRefused) {
+  for (const std::string option : {"--duty 1s", "--duty 2s/1s", "--max-size lots", "--max-size 5kB",
+                                   "--ranks a", "--continuous --capture profiler-api"}) {
+    const Outcome refused = shell("$record " + option + " echo ran");
+    EXPECT_EQ(std::pair(refused.status, refused.out), std::pair(2, std::string())) << option;
+    EXPECT_THAT(refused.err, HasSubstr(option.substr(0, option.find(' '))));
+  }
+}
+
 TEST_F(Record, DeepRunsOnceForEachModeAndCountsOneTimeline) {
   const Outcome deep = shell("$record --no-calibrate --deep -o run $app init module:m launch:3 tick:1");
   EXPECT_EQ(deep.status, 0) << deep.err;

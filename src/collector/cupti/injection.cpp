@@ -7,7 +7,7 @@ extern "C" __attribute__((visibility("default"))) int WarpsightAttach(const Warp
   as_guest([&] {
     Collector& collector = start_collector(client);
     attached = collector.client == client;
-    collector.stacks.start();
+    if (collector.recording()) collector.stacks.start();
     cupti::start_tracing(collector);
   });
   return attached ? 1 : 0;

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/filter.h"
+
+namespace warpsight::analysis {
+
+// What a recording with --duty traced, and how to scale it up to the time that it stands for.
+struct DutyCoverage {
+  u64 windows = 0;  // of one process
+  Nanoseconds traced_ns = 0, represented_ns = 0;
+
+  double scale() const { return static_cast<double>(represented_ns) / static_cast<double>(traced_ns); }
+  u64 scaled(u64 traced) const { return static_cast<u64>(static_cast<double>(traced) * scale() + 0.5); }
+};
+
+// Of the windows that begin within `time`, which counts from `origin`. Empty unless there is one, and all the
+// processes that have windows have the same duty.
+std::optional<DutyCoverage> find_duty_coverage(const std::vector<const model::Source*>& sources,
+                                               const model::TimeWindow& time, u64 origin);
+
+}  // namespace warpsight::analysis

@@ -1,0 +1,78 @@
+#include "collector/size_limit.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <vector>
+
+#include "format/folder.h"
+#include "handoff/job.h"
+
+namespace warpsight::collector {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr u64 kFilesInLimit = 16, kSmallestFile = 32 * kKiB;
+// A living process writes more often than once a second.
+constexpr std::chrono::seconds kLongestSilence(30);
+
+struct Rolled {
+  fs::file_time_type changed;
+  fs::path path;
+  u64 bytes;
+  format::RolledName name;
+};
+
+std::vector<Rolled> rolled_files(const std::string& folder, const std::string& prefix) {
+  std::vector<Rolled> files;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    const auto name = format::parse_rolled_name(entry->path().filename().string());
+    if (!name || !name->process.starts_with(prefix)) continue;
+    std::error_code gone;
+    const u64 bytes = entry->file_size(gone);
+    if (!gone) files.push_back({entry->last_write_time(gone), entry->path(), bytes, *name});
+  }
+  std::sort(files.begin(), files.end(), [](const Rolled& a, const Rolled& b) {
+    return std::tie(a.changed, a.name.sequence) < std::tie(b.changed, b.name.sequence);
+  });
+  return files;
+}
+
+}  // namespace
+
+SizeLimit::SizeLimit(u64 most_bytes, std::string name) : name_(std::move(name)), most_bytes_(most_bytes) {
+  if (const auto rank = handoff::find_rank(); rank && rank->world_size > u64{1}) {
+    is_rank_ = true;
+    most_bytes_ /= rank->world_size.value_or(1);
+  }
+  file_bytes_ = std::max(most_bytes_ / kFilesInLimit, kSmallestFile);
+}
+
+void SizeLimit::make_room(const std::string& folder, const std::string& current) {
+  const std::vector<Rolled> files = rolled_files(folder, is_rank_ ? name_ : "");
+  if (files.empty()) return;
+  // Each process's latest file, if it may still be writing it.
+  std::map<std::string, const Rolled*> open;
+  u64 bytes = 0;
+  for (const Rolled& file : files) {
+    bytes += file.bytes;
+    if (file.changed + kLongestSilence > files.back().changed || file.path == current)
+      open[file.name.process] = &file;
+  }
+  file_bytes_ = std::max(most_bytes_ / kFilesInLimit / std::max<u64>(open.size() / 2, 1), kSmallestFile);
+  // A file ends at a checkpoint, which may be well past its size.
+  bytes += 2 * file_bytes_ * open.size();
+  for (const Rolled& file : files) {
+    if (bytes <= most_bytes_) return;
+    if (const auto writer = open.find(file.name.process); writer != open.end() && writer->second == &file)
+      continue;
+    std::error_code ignored;
+    fs::remove(file.path, ignored);
+    bytes -= file.bytes;
+  }
+}
+
+}  // namespace warpsight::collector

@@ -1,0 +1,87 @@
+// --duty and --max-size inside the target.
+
+#include <gmock/gmock.h>
+
+#include "collector/pacer.h"
+#include "collector/standing_rows.h"
+#include "recorded.h"
+
+namespace warpsight::testing {
+namespace {
+
+using namespace schema;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+TEST(Duty, SlotsLieInTheirPeriodsAndCoverThemEvenly) {
+  const handoff::Duty duty;
+  std::array<int, 10> tenths{};
+  for (u64 number = 179'000'000; number < 179'001'000; ++number) {
+    const Window slot = collector::duty_slot(duty, number);
+    ASSERT_EQ(slot.end - slot.start, duty.traced);
+    ASSERT_EQ(std::pair(slot.start / duty.period, slot.end / duty.period), std::pair(number, number));
+    ++tenths.at(slot.start % duty.period / kSecond);
+  }
+  EXPECT_THAT(tenths, ::testing::Each(::testing::Gt(60)));
+}
+
+// Whether CUPTI is switched or only filtered, a window has all that was launched in it, and nothing else.
+TEST(Duty, WindowsHoldTheirOwnWorkWhole) {
+  for (const std::string version : {"130001", "26"}) {
+    const Recorded run("init background:2 sleep:1300 allocate sync",
+                       {"WARPSIGHT_DUTY=50ms/300ms", "STAND_IN_VERSION=" + version});
+    std::map<u64, u64> windows;
+    for (const Window& row : run.file().rows<Window>()) windows[row.start] = row.end;
+    EXPECT_GE(windows.size(), 2U);
+    std::set<u64> launched, ran;
+    for (const Call& call : run.file().rows<Call>()) {
+      const auto after = windows.upper_bound(call.start + kMillisecond);
+      ASSERT_TRUE(after != windows.begin() && call.start <= std::prev(after)->second + kMillisecond);
+      if (run.file().text(call.name).find("Launch") != std::string::npos) launched.insert(call.correlation);
+    }
+    for (const Kernel& kernel : run.file().rows<Kernel>()) ran.insert(kernel.correlation);
+    EXPECT_FALSE(launched.empty());
+    EXPECT_TRUE(std::includes(ran.begin(), ran.end(), launched.begin(), launched.end()));
+    EXPECT_LE(ran.size(), launched.size() + 2 * windows.size());
+    EXPECT_GT(run.file().count<Allocation>(), 0U);
+    EXPECT_THAT(run.file().notices(), Not(HasSubstr("withheld")));
+    EXPECT_EQ(run.file().notices().find("always-traced") != std::string::npos, version == "26");
+  }
+}
+
+TEST(Rolling, EachFileHasItsOwnNamesFactsOpenRangesAndAllocations) {
+  std::string steps = "push:all init round-trip:1 allocate sleep:300";
+  for (int i = 0; i < 4; ++i) steps += " launch:15000 sleep:250";
+  const Recorded run(steps, {"WARPSIGHT_MAX_SIZE=2MB"});
+  ASSERT_GE(run.files.size(), 2U);
+  size_t kernels = 0;
+  for (const RecordedFile& file : run.files) {
+    EXPECT_TRUE(file.has_trailer);
+    EXPECT_EQ(file.property(property::kVendor), "cuda");
+    EXPECT_EQ(file.count<Device>(), run.files.front().count<Device>());
+    EXPECT_EQ(file.text(file.rows<LongRange>().at(0).range.name), "all");
+    kernels += file.names<Kernel>().count("_Z4workv");
+  }
+  EXPECT_EQ(kernels, 60'000U);
+}
+
+TEST(Rolling, OnlyLiveAllocationsAreRepeatedInWhateverOrderThreadsTell) {
+  const auto row = [](u64 time, MemoryOperation operation, u64 address) {
+    return Allocation{.start = time, .operation = operation, .address = address};
+  };
+  const auto allocate = MemoryOperation::allocate, free = MemoryOperation::free;
+  const std::array rows{row(2, free, 10), row(1, allocate, 10), row(5, allocate, 20), row(3, allocate, 20),
+                        row(4, free, 20), row(6, allocate, 30), row(7, free, 30)};
+  collector::StandingRows standing;
+  standing.note(Table::allocation, rows.data(), rows.size());
+  collector::RowQueue repeated;
+  standing.repeat(repeated);
+  ASSERT_EQ(repeated.size(), 1U);
+  repeated.drain([](Table, const void* first, size_t) {
+    const auto& kept = *static_cast<const Allocation*>(first);
+    EXPECT_EQ(std::tuple(kept.start, kept.address, kept.flags), std::tuple(5U, 20U, Allocation::kRepeated));
+  });
+}
+
+}  // namespace
+}  // namespace warpsight::testing
