@@ -3,7 +3,6 @@
 import math
 import random
 import re
-import statistics
 import sys
 import tempfile
 import time
@@ -12,10 +11,8 @@ from pathlib import Path
 from intervals import differences, estimate, ratios
 from replay import run_ncu
 from tools import Tools, timed
-from turns import PAUSE_S, serving
 
 HERE = Path(__file__).resolve().parent
-SLICES, SLICE_S = 10, 18
 STEPS = 30
 
 
@@ -32,37 +29,6 @@ def sampling_gpu(tools: Tools, rounds: int) -> None:
     print(f"8,000 copies of 256 MiB: {estimate(working[0], 4)} s alone")
     print(f"  with sampling, over that    {estimate(ratios(working[1], working[0]), 4)}")
     print(f"  s added to the command      {estimate(differences(whole[1], whole[0]), 2)}")
-
-
-def sampling_torch(tools: Tools, _rounds: int) -> None:
-    """One process samples for three minutes. Two plain ones show how far processes differ by themselves."""
-    compared = [tools.sampler, tools.record("record"), tools.record("record again")]
-    means: list[list[float]] = [[] for _ in compared]
-    with serving(compared, [sys.executable, str(HERE / "torch_step.py")]) as servers:
-        for server in servers * 2:
-            server.ask("step 5")
-        print(
-            "Seconds, then for each of:",
-            ", ".join(tool.name for tool in compared),
-            "- ms a step, resident MiB",
-        )
-        began = time.monotonic()
-        for done in range(1, SLICES + 1):
-            times: list[list[float]] = [[] for _ in servers]
-            while time.monotonic() < began + done * SLICE_S:
-                for index in random.sample(range(len(servers)), len(servers)):
-                    time.sleep(PAUSE_S)
-                    times[index].append(servers[index].ask("step 5") / 1e6)
-            for index, values in enumerate(times):
-                means[index].append(statistics.fmean(values))
-            cells = (
-                f"{ms[-1]:8.2f}{server.ask('resident'):8.1f}"
-                for ms, server in zip(means, servers, strict=True)
-            )
-            print(f"{done * SLICE_S:5}", *cells, flush=True)
-    plain = [statistics.fmean(pair) for pair in zip(means[1], means[2], strict=True)]
-    print(f"  with sampling, over plain record    {estimate(ratios(means[0], plain), 3)}")
-    print(f"  one plain record over the other     {estimate(ratios(means[1], means[2]), 3)}")
 
 
 def first_step_time(printed: str) -> float:

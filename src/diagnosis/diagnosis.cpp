@@ -95,6 +95,11 @@ Result<Diagnosis> diagnose_job(const model::Job& job, const analysis::Filter& fi
       std::max_element(diagnosis.processes.begin(), diagnosis.processes.end(),
                        [](const auto& a, const auto& b) { return time_using_gpu(a) < time_using_gpu(b); });
   std::rotate(diagnosis.processes.begin(), main, main + 1);
+  if (const model::Process& facts = diagnosis.processes.front().source->process;
+      facts.is_paced() && facts.windows.size() > 1)
+    diagnosis.quality.warn(
+        "Only the capture window with the most calls is diagnosed. --last, or --from and --to, choose "
+        "another.");
   if (!diagnosis.processes.front().has_work && filter.leaves_out_events()) {
     diagnosis.quality.warn(
         "No GPU work is in this selection. `warpsight stats` lists the ranges and their times.");

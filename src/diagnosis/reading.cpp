@@ -95,6 +95,24 @@ model::TimeWindow span_of_range(Reading& reading, const std::string& name) {
   return span;
 }
 
+// From the start of the capture window with the most calls to the start of the next.
+model::TimeWindow busiest_window(const model::Source& source, model::TimeWindow within) {
+  const std::vector<schema::Window>& windows = source.process.windows;
+  std::vector<u64> calls(windows.size());
+  for (const model::Block& block : source.blocks) {
+    const auto after = std::partition_point(windows.begin(), windows.end(), [&](const schema::Window& one) {
+      return one.start <= block.earliest;
+    });
+    if (block.table == schema::Table::call && after != windows.begin() && block.latest >= within.from &&
+        block.earliest < within.to)
+      calls[static_cast<size_t>(after - windows.begin()) - 1] += block.rows;
+  }
+  const auto most = std::max_element(calls.rbegin(), calls.rend());
+  if (most == calls.rend() || *most == 0) return {};
+  const auto next = static_cast<size_t>(calls.rend() - most);
+  return {windows[next - 1].start, next < windows.size() ? windows[next].start : kAbsent};
+}
+
 model::TimeWindow find_window(Reading& reading, u64 origin) {
   const model::Source& source = *reading.program.source;
   const model::TimeWindow asked = reading.filter.window;
@@ -113,6 +131,8 @@ model::TimeWindow find_window(Reading& reading, u64 origin) {
     if (block.table == schema::Table::counter) narrow({block.latest + 1, kAbsent});
   }
   if (!source.process.windows.empty()) narrow({source.process.windows.front().start, kAbsent});
+  // Such windows open and close in the middle of the work, and nothing links one to the next.
+  if (source.process.is_paced()) narrow(busiest_window(source, window));
   for (const model::Cut& cut : source.defects.cuts) {
     if (!cut.between_windows && cut.complete_until) narrow({0, *cut.complete_until});
   }

@@ -32,7 +32,7 @@ Values spread_values(const analysis::Distribution& durations) {
 // Builds a section whose rows are a timing followed by the section's own columns.
 class TimingTable {
  public:
-  explicit TimingTable(const Summary& summary) : duty_(summary.duty) {}
+  explicit TimingTable(std::optional<analysis::DutyCoverage> duty = {}) : duty_(duty) {}
 
   void add(const Timing& timing, Values own) { entries_.push_back({&timing, std::move(own)}); }
 
@@ -85,7 +85,7 @@ Values transfer_values(const analysis::Transfers& transfers) {
 }  // namespace
 
 Section kernels_section(const Summary& summary) {
-  TimingTable table(summary);
+  TimingTable table(summary.duty);
   const analysis::Paging none;
   for (const auto& [name, timing] : summary.kernels) {
     const auto found = summary.paging.kernels.find(name);
@@ -103,7 +103,7 @@ Section kernels_section(const Summary& summary) {
 }
 
 Section graphs_section(const Summary& summary) {
-  TimingTable table(summary);
+  TimingTable table(summary.duty);
   for (const analysis::ProcessSummary& process : summary.processes) {
     for (const auto& [id, timing] : process.graphs) {
       table.add(timing, process_values(process.source->process) + Values{present(id), describe_graph(id)});
@@ -114,7 +114,7 @@ Section graphs_section(const Summary& summary) {
 }
 
 Section copies_section(const Summary& summary) {
-  TimingTable table(summary);
+  TimingTable table(summary.duty);
   for (const auto& [kind, copies] : summary.copies) {
     table.add(copies.timing,
               transfer_values(copies) + Values{word_for(kind.direction), word_for(kind.source),
@@ -128,7 +128,7 @@ Section copies_section(const Summary& summary) {
 }
 
 Section memsets_section(const Summary& summary) {
-  TimingTable table(summary);
+  TimingTable table(summary.duty);
   for (const auto& [kind, memsets] : summary.memsets) {
     table.add(memsets.timing, transfer_values(memsets) + Values{word_for(kind), phrase(word_for(kind))});
   }
@@ -137,14 +137,15 @@ Section memsets_section(const Summary& summary) {
 }
 
 Section calls_section(const Summary& summary) {
-  TimingTable table(summary);
+  TimingTable table(summary.duty);
   for (const auto& [name, timing] : summary.calls) table.add(timing, {name});
   return table.finish("api_calls", "API calls", {{"name", "name"}});
 }
 
 Section ranges_section(const Summary& summary) {
   const bool has_gpu_time = summary.collected.calls && summary.collected.work();
-  TimingTable table(summary);
+  // Not scaled: a range is recorded if any part of it is in a window.
+  TimingTable table;
   for (const auto& [range, entry] : summary.ranges) {
     std::string label = range.domain ? *range.domain + ": " + range.name : range.name;
     if (entry.unclosed > 0) {
@@ -200,7 +201,7 @@ Section delay_section(const Summary& summary) {
 }
 
 Section overhead_section(const Summary& summary) {
-  TimingTable table(summary);
+  TimingTable table(summary.duty);
   for (const auto& [kind, timing] : summary.overhead) table.add(timing, {word_for(kind)});
   return table.finish("overhead", "", {{"name"}});
 }

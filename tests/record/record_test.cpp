@@ -42,17 +42,16 @@ class Record : public ::testing::Test {
 };
 
 TEST_F(Record, APausedProgramIsTracedFromStartToStopAnyNumberOfTimes) {
-  const Outcome outcome = shell(R"(
+  const Outcome outcome = shell(R"sh(
     ws=${record% *}
     step() { touch "go$1"; until [ -e "done$1" ]; do sleep 0.01; done; }
     script=""; for i in 1 2 3 4 5; do script+=" await:go$i launch:$((10 ** (i - 1))) create:done$i"; done
     $record -q --no-calibrate --paused -o run $app init $script await:end &
     until ls run/control/*.answer >/dev/null 2>&1; do sleep 0.01; done
     step 1; $ws start run; step 2; $ws stop run; step 3; $ws start run; step 4; $ws stop run; step 5
-    $stats run --format json | grep -oE '"(complete|kernels)"
-                                : [a - z0 - 9] +' touch end;
-                                wait; $ws start run) ");
-      EXPECT_EQ(outcome.out, "\"complete\": true\n\"kernels\": 1010\n");
+    $stats run --format json | grep -oE '"(complete|kernels)": [a-z0-9]+' | head -2
+    touch end; wait; $ws start run)sh");
+  EXPECT_EQ(outcome.out, "\"complete\": true\n\"kernels\": 1010\n");
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("1 process tracing."), HasSubstr("1 process paused."),
                                  HasSubstr("no process of run")));
   EXPECT_EQ(kernels_in("run"), "1010\n");
@@ -83,6 +82,7 @@ TEST_F(Record, ContinuousFiguresAreScaledAndMarked) {
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("are scaled up"), Not(HasSubstr("window has ended"))));
   EXPECT_THAT(shell("$stats --format json").out,
               AllOf(HasSubstr(R"("estimates": {"windows")"), HasSubstr("estimated_calls")));
+  EXPECT_THAT(shell("${record% *} diagnose").out, HasSubstr("Only the capture window"));
 }
 
 TEST_F(Record, RanksThatAreNotChosenRunUnrecorded) {

@@ -27,6 +27,7 @@ MODULES = (
     "peaks",
     "doctor",
     "contract",
+    "pacing",
     "windows",
 )
 EXIT_SKIPPED = 77

@@ -88,6 +88,25 @@ const Mode graphs_mode("graphs", [](const Arguments&) {
 
 extern "C" __global__ void node(long long duration) { spin(duration); }
 
+// As a server does, for some seconds: a copy, a kernel and a graph for each request, and now and then a wait.
+const Mode requests_mode("requests", [](const Arguments& seconds) {
+  char* device = device_array<char>(4096);
+  const cudaStream_t stream = new_stream();
+  const cudaGraphExec_t graph = instantiate(stream, [&] {
+    for (int i = 0; i < 3; ++i) node<<<1, 1, 0, stream>>>(50000);
+  });
+  tell(R"({"serving": true})");
+  int requests = 0;
+  for (const long long end = now() + std::stoi(seconds.at(0)) * kSecond; now() < end; usleep(1000)) {
+    CHECK(cudaMemcpyAsync(device, device + 2048, 2048, cudaMemcpyDeviceToDevice, stream));
+    empty<<<1, 1, 0, stream>>>();
+    CHECK(cudaGraphLaunch(graph, stream));
+    if (++requests % 20 == 0) CHECK(cudaStreamSynchronize(stream));
+  }
+  CHECK(cudaStreamSynchronize(stream));
+  tell(R"({"requests": %d})", requests);
+});
+
 // Peer copies begin while graphs are running: to the last GPU, and to a second context on the first.
 const Mode peers_mode("peers", [](const Arguments&) {
   constexpr size_t kBytes = 1 << 20;
