@@ -179,6 +179,8 @@ void note_collection(const model::Process& process, KernelReport& report) {
   report.asked_for_counters |= process.text(property::kMetrics).has_value();
   report.counters_denied |=
       process.collection(property::kCounters).state == model::Collection::State::unsupported;
+  report.samples_denied |=
+      process.collection(property::kCounterSamples).state == model::Collection::State::unsupported;
   report.passes = std::max(report.passes, process.number(property::kCounterPasses));
 }
 

@@ -78,6 +78,7 @@ struct KernelReport {
   model::Quality quality;
   bool asked_for_counters = false;
   bool counters_denied = false;  // or unsupported
+  bool samples_denied = false;
   bool has_samples = false;
   bool is_joined = false;  // the counters are of another run than the times
   std::optional<u64> passes;

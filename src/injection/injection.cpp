@@ -41,6 +41,13 @@ u64 read_kernel_count() {
   return kUsualKernelCount;
 }
 
+std::string read_metrics() {
+  std::string list = variable("INJECTION_METRICS").value_or(kUsualMetrics);
+  if (list.find_first_not_of(", ;\t\n") != std::string::npos) return list;
+  say("INJECTION_METRICS names no metric. Using the default ones.");
+  return kUsualMetrics;
+}
+
 void on_measurement(const WarpsightMeasurement* measurement) {
   log("measured a kernel in context " + std::to_string(measurement->context) + " on device " +
       std::to_string(measurement->device));
@@ -55,7 +62,7 @@ void finish() {
 
 void start() {
   state = new State{Sessions(read_kernel_count())};
-  state->metrics = "WARPSIGHT_METRICS=" + variable("INJECTION_METRICS").value_or(kUsualMetrics);
+  state->metrics = "WARPSIGHT_METRICS=" + read_metrics();
   state->options = {state->metrics.c_str(), "WARPSIGHT_ALL_LAUNCHES=1"};
   const bool records = variable("WARPSIGHT_OUTPUT").has_value();
   if (!records) state->options.insert(state->options.end(), {"WARPSIGHT_TRACE=api", "WARPSIGHT_NO_STACKS=1"});

@@ -42,6 +42,19 @@ TEST_F(WithoutProfiler, RecordKeepsTheTimeline) {
       AllOf(HasSubstr(R"("calls": 3, "measured": 0, "timed": 3)"), HasSubstr("counters were unavailable")));
 }
 
+TEST_F(WithoutProfiler, KernelsDoesNotAdviseTheSamplingThatFailed) {
+  shell("$warpsight record --no-calibrate --sample-counters $app init launch:3");
+  EXPECT_THAT(shell("$warpsight kernels").out,
+              AllOf(HasSubstr("were not sampled"), Not(HasSubstr("record --sample-counters"))));
+}
+
+TEST_F(WithoutProfiler, InjectionStillTriesToMeasureWithAnEmptyList) {
+  const Outcome outcome =
+      shell("INJECTION_METRICS=, CUDA_INJECTION64_PATH=$library $app init launch:3 tick:1 exit:9");
+  expect_unharmed_and_told_once(outcome);
+  EXPECT_THAT(outcome.err, HasSubstr("names no metric"));
+}
+
 TEST_F(WithoutProfiler, InjectionWritesNothingUnlessAsked) {
   const std::string line = "CUDA_INJECTION64_PATH=$library $app init launch:3 tick:1 exit:9";
   const Outcome bare = shell(line);
