@@ -211,7 +211,7 @@ std::string results_json(const Results& results, const Request& request) {
       text_of(about_json(results, request)), text_of(tables),
       verb_json(stats, {"totals", "kernels", "devices"}),
       verb_json(diagnosis, {"run", "findings", "estimates", "accounts", "steps", "processes"}),
-      verb_json(kernels, {"kernels", "shapes", "ceilings"}), verb_json(memory, {"unified"}), source_json);
+      verb_json(kernels, {"kernels", "shapes", "ceilings"}), verb_json(memory, {}), source_json);
 }
 
 std::string timeline_json(const std::vector<ProcessTracks>& processes, const Gathering& gathering,

@@ -19,7 +19,7 @@ using schema::columns_of;
 using schema::CounterSample;
 using schema::Table;
 
-enum Group : u64 { kPath, kThreads, kOverhead, kStreams, kPaging, kMemory, kCounters };
+enum Group : u64 { kPath, kThreads, kStreams, kPaging, kCounters, kMemory, kOverhead };
 
 struct Sampled {
   u64 CounterSample::*column;

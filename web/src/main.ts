@@ -29,7 +29,7 @@ async function showReport(): Promise<void> {
   ]);
   const recording = new Recording(tracks, lanes, results.about);
   const extent = extentOf(recording.tracks);
-  const timeline = extent && new Timeline(recording, extent, results.about);
+  const timeline = extent && new Timeline(recording, extent, results);
   const kernels = kernelsSection(results, (name, shortName) => timeline?.showKernel(name, shortName));
   const revealKernel = (name: string) => kernels.reveal(name);
   const [nav, title] = header(results, LINKS.map((name) => [name.toLowerCase(), name]));

@@ -26,6 +26,8 @@ export interface SortableTable<Row> {
 
 /** More at once would make a long list slow to sort. */
 const ROWS_ADDED = 200;
+/** A table with more takes the whole width. */
+const MOST_NARROW_COLUMNS = 6;
 
 function compare(a: number | string | null, b: number | string | null, direction: number): number {
   if (a === null || b === null) return Number(a === null) - Number(b === null);
@@ -102,20 +104,24 @@ export function sortableTable<Row>(columns: Column<Row>[], rows: Row[], options:
 
 /** A section of a verb, with the cells and notes that the terminal shows. */
 export function verbTable(table: Table, firstRows = 8): HTMLElement {
-  const columns = table.columns.map(
-    ({ heading, is_text, cells, keys }): Column<number> => ({
+  // The timeline has the terminal's plot of memory.
+  const columns = table.columns
+    .filter(({ heading }) => heading !== 'over time')
+    .map(({ heading, is_text, cells, keys }): Column<number> => ({
       heading,
       isText: is_text,
       key: (row) => (is_text ? cells[row] : keys[row]),
-      cell: (row) => cells[row],
-    }),
-  );
+      cell: (row) => (is_text ? html('span', { title: cells[row] }, cells[row]) : cells[row]),
+    }));
+  // A terminal has the name last, where it can take any room that is left.
+  if (columns.at(-1)?.isText && !columns[0].isText) columns.unshift(...columns.splice(-1));
+  if (columns.at(0)?.isText) columns[0].className = 'name';
   const rows = table.columns.at(0)?.cells.map((_, row) => row);
   // The terminal indents lines of code.
   const noteOf = (text: string) => (text.startsWith('  ') ? html('pre', {}, text.trim()) : note(text));
   return html(
     'div',
-    { class: table.alarming ? 'block notice alarm' : 'block', 'data-table': table.key },
+    { class: table.alarming ? 'notice alarm' : columns.length > MOST_NARROW_COLUMNS ? 'block wide' : 'block', 'data-table': table.key },
     table.title && html('h3', {}, table.title),
     rows && sortableTable(columns, rows, { firstRows }).element,
     table.more > 0 && note(`The command line lists ${count(table.more)} more.`),

@@ -28,7 +28,7 @@ const KINDS: Record<string, string[] | undefined> = {
   mark: [HUES.green],
   path_host: [HUES.vermilion],
   path_gpu: [HUES.blue],
-  gpu_fault: [HUES.vermilion],
+  gpu_fault: ['#c9304e'],
   cpu_fault: [HUES.purple],
   page_event: ['#8a8f98'],
   'migration: page fault': [HUES.orange],

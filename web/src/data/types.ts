@@ -49,6 +49,7 @@ export interface Diagnosis {
   findings: Finding[];
   estimates: Finding[];
   accounts: Record<string, { ns: number; share: number }>;
+  steps: { start_ns: number | null };
   processes: unknown[];
 }
 
@@ -151,7 +152,7 @@ export interface Results {
   stats: Stats;
   diagnose: Diagnosis;
   kernels: Kernels;
-  memory: { quality: Quality; unified: { migrations_state?: string } };
+  memory: { quality: Quality };
   source: Source | null;
 }
 

@@ -1,5 +1,5 @@
 /** Addresses that lie closer than this belong to one stretch. */
-const WIDEST_HOLE = 2 ** 22;
+const WIDEST_HOLE = 2 ** 20;
 const GAP_PIXELS = 6;
 const MOST_STRETCHES = 12;
 

@@ -28,12 +28,13 @@ function evidenceOf(finding: Finding, { example }: FindingExtras, name: string):
 function card(finding: Finding, extras: FindingExtras, number: string, onChoose: () => void): HTMLElement {
   const paragraph = (name: string, text: string) => html('p', { class: name.toLowerCase() }, html('b', {}, name), ' ', ...prose(text));
   const saving = `~${duration(finding.saving_ns)}`;
+  const shares = /\((.*)\)/.exec(extras.saves)?.[1].split(', ') ?? [];
   const title = html('span', {}, html('span', { class: 'rank' }, number), finding.title);
   return html(
     'li',
     // Choosing text to copy is no click.
     { class: 'finding', 'data-rule': finding.rule, click: () => getSelection()?.isCollapsed !== false && onChoose() },
-    html('div', { class: 'saving' }, html('data', { value: finding.saving_ns }, saving), extras.saves.replace(/^.*?\((.*)\)$/, '$1')),
+    html('div', { class: 'saving' }, html('data', { value: finding.saving_ns }, saving), ...shares.map((share) => html('span', {}, share))),
     html(
       'div',
       {},
@@ -62,7 +63,8 @@ export function findingsSection(results: Results, showEvidence: ShowEvidence, sh
     });
   });
   const verdict = diagnose.findings.length === 0 && tables.diagnose.find((table) => table.key === '' && table.title !== '');
-  const remarks = tables.diagnose.filter((table) => table.key === '' && table.title === '').flatMap((table) => table.notes);
+  const notesOf = (key: string) => tables.diagnose.filter((table) => table.key === key && table.title === '').flatMap((table) => table.notes);
+  const remarks = [...notesOf(''), ...(cards.length === 0 ? notesOf('counters') : [])];
   return section(
     'findings',
     'Findings',

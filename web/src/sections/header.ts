@@ -4,6 +4,8 @@ import { counted, shortened } from '../format';
 import { verbTable } from '../table';
 import { toggleTheme } from '../theme';
 
+const withoutFolders = (command: string): string => command.replace(/(^| )\/\S*\/(?=\S)/g, '$1');
+
 export function header({ about, stats, diagnose }: Results, links: [id: string, title: string][]): HTMLElement[] {
   const models = [...new Set(stats.devices.flatMap((device) => device.name ?? []))].join(', ');
   const parts = [
@@ -24,17 +26,15 @@ export function header({ about, stats, diagnose }: Results, links: [id: string, 
     html(
       'header',
       {},
-      html('h1', { title: about.program }, shortened(about.program ?? about.subject, 140)),
+      html('h1', { title: about.program ?? about.subject }, shortened(withoutFolders(about.program ?? about.subject), 140)),
       html('p', { class: 'muted' }, parts.filter(Boolean).join('  ·  ')),
     ),
   ];
 }
 
-/** What was lost or is doubtful, by any of the verbs, and the calls that failed. */
+/** What was lost or is doubtful, and the calls that failed. What only the listings lack stands beside them. */
 export function warnings(results: Results): HTMLElement[] {
-  const qualities = [results.stats, results.diagnose, results.kernels, results.memory, results.source].flatMap(
-    (verb) => verb?.quality ?? [],
-  );
+  const qualities = [results.stats, results.diagnose, results.kernels, results.memory].map((verb) => verb.quality);
   const messages = [...new Set(qualities.flatMap((quality) => quality.warnings))];
   const title = qualities.every((quality) => quality.complete) ? 'Warning' : 'The recording is incomplete';
   const list = html('ul', {}, ...messages.map((message) => html('li', {}, ...prose(message))));

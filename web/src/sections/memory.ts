@@ -1,4 +1,4 @@
-import { Results } from '../data/types';
+import { Results, Table } from '../data/types';
 import { html, note, section } from '../dom';
 import { verbTable } from '../table';
 import { Timeline } from '../timeline/timeline';
@@ -16,6 +16,8 @@ function whyNoAddresses(timeline: Timeline | null): string {
 
 export function memorySection({ tables }: Results, timeline: Timeline | null): HTMLElement {
   const plot = timeline && addressPlot(timeline);
-  const blocks = tables.memory.map((table) => verbTable(table, 5));
+  const isRemedy = (table: Table) => table.key === '' && table.title !== '';
+  const ordered = [...tables.memory.filter(isRemedy), ...tables.memory.filter((table) => !isRemedy(table))];
+  const blocks = ordered.map((table) => verbTable(table, 5));
   return section('memory', 'Memory', [], plot, html('div', { class: 'blocks' }, ...blocks), !plot && note(whyNoAddresses(timeline)));
 }

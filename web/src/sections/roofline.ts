@@ -42,7 +42,7 @@ function roofsOf({ kernels, about }: Results, device: number, keys: string[]): R
   return kernels.ceilings
     .filter((ceiling) => ceiling.device === device && keys.includes(ceiling.name))
     .map(({ name, measured, theoretical }) => ({
-      name: `${about.roofs.find((roof) => roof.key === name)?.label ?? name}${measured ? ', measured' : ''}`,
+      name: `${measured ? 'measured ' : ''}${about.roofs.find((roof) => roof.key === name)?.label ?? name}`,
       value: measured ?? theoretical ?? 0,
     }))
     .filter((roof) => roof.value > 0)

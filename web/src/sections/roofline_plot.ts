@@ -18,8 +18,8 @@ export interface Roof {
   value: number;
 }
 
-const [WIDTH, HEIGHT] = [900, 400];
-const PLOT = { left: 92, right: WIDTH - 16, top: 10, bottom: HEIGHT - 42 };
+const [WIDTH, HEIGHT] = [1100, 420];
+const PLOT = { left: 92, right: WIDTH - 220, top: 10, bottom: HEIGHT - 42 };
 const LABELLED_POINTS = 6;
 const LETTER = 6.2;
 
@@ -53,17 +53,17 @@ function roofs(x: Axis, y: Axis, memory: Roof | undefined, arithmetic: Roof[]): 
   let lastLabel = -Infinity;
   const flat = arithmetic.flatMap(({ name, value }) => {
     const from = memory ? Math.max(value / memory.value, leastX) : leastX;
-    lastLabel = Math.max(y.at(value) - 4, lastLabel + 12);
+    lastLabel = Math.max(y.at(value) + 4, lastLabel + 13);
     return [
       svg('path', { class: 'roof', d: `M${x.at(from)} ${y.at(value)}H${PLOT.right}` }),
-      svg('text', { class: 'halo', x: PLOT.right - 4, y: lastLabel, 'text-anchor': 'end' }, `${name} ${rate(value, 'FLOP')}`),
+      svg('text', { x: PLOT.right + 6, y: lastLabel }, `${name} ${rate(value, 'FLOP')}`),
     ];
   });
   if (!memory) return flat;
   const from = Math.max(leastX, leastY / memory.value);
   const to = Math.min((arithmetic.at(0)?.value ?? y.decades[y.decades.length - 1]) / memory.value, x.decades[x.decades.length - 1]);
   const [[x0, y0], [x1, y1]] = [from, to].map((intensity) => [x.at(intensity), y.at(intensity * memory.value)]);
-  const turn = `translate(${0.45 * x0 + 0.55 * x1} ${0.45 * y0 + 0.55 * y1}) rotate(${(Math.atan2(y1 - y0, x1 - x0) * 180) / Math.PI})`;
+  const turn = `translate(${(x0 + x1) / 2} ${(y0 + y1) / 2}) rotate(${(Math.atan2(y1 - y0, x1 - x0) * 180) / Math.PI})`;
   return [
     ...flat,
     svg('path', { class: 'roof', d: `M${x0} ${y0}L${x1} ${y1}` }),

@@ -1,5 +1,5 @@
 import { Instruction, Results, Source, SourceLine, Stalled } from '../data/types';
-import { Child, choice, emptySection, html, legend, note, section, setChildren } from '../dom';
+import { Child, choice, emptySection, html, legend, note, prose, section, setChildren } from '../dom';
 import { count, fraction } from '../format';
 import { HUES } from '../theme';
 import { withTooltip } from '../tooltip';
@@ -71,7 +71,7 @@ function kernelPanes(source: Source, name: string): HTMLElement[] {
   return [pane, listing.pane];
 }
 
-export function sourceSection({ source, about, tables }: Results): HTMLElement {
+export function sourceSection({ source, stats, about, tables }: Results): HTMLElement {
   if (!source || source.kernels.length === 0) {
     const why = about.no_source ?? 'no sample is in this selection.';
     return emptySection('source', 'Source', why[0].toUpperCase() + why.slice(1));
@@ -86,6 +86,7 @@ export function sourceSection({ source, about, tables }: Results): HTMLElement {
     'source',
     'Source',
     [legend(source.stalls.length > reasons.length ? [...reasons, [HUES.grey, 'other']] : reasons), choice('Kernel', names, show)],
+    ...source.quality.warnings.filter((text) => !stats.quality.warnings.includes(text)).map((text) => html('p', { class: 'notice' }, ...prose(text))),
     panes,
     ...tables.source.flatMap((table) => table.notes).map(note),
   );

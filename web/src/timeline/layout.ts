@@ -3,7 +3,7 @@ import { Process, Recording, Track } from '../data/recording';
 
 export const RULER = 24;
 const HEADING = 24;
-const LANE = 18;
+const LANE = 20;
 const PLOT = 28;
 const PADDING = 4;
 /** Lanes get thinner to keep a track within this, until the user expands it. */

@@ -37,7 +37,7 @@ function paintTitle({ pen, inks, width }: Frame, scene: Scene, row: Row): void {
   pen.fillText(name, 10, track.unit ? y - 2 : y);
   pen.fillStyle = inks.muted;
   if (track.unit) {
-    pen.fillText(fitText(pen, `${track.note}, 0 to ${plotText(track, plotTop(track))}`, gutter - 16), 10, y + 12);
+    pen.fillText(fitText(pen, `${track.note}, 0 to ${plotText(track, plotTop(track)).replace('.0%', '%')}`, gutter - 16), 10, y + 12);
     return;
   }
   const left = 16 + pen.measureText(name).width;
@@ -69,18 +69,24 @@ function paintOutline({ pen, inks }: Frame, scene: Scene, scale: Scale, item: It
   pen.lineWidth = 1;
 }
 
-/** A tinted stretch of time, with a caption in the ruler. */
-function paintSpan({ pen, height }: Frame, scale: Scale, span: Span, colour: string, caption: string, ink: string): void {
+/** Under the tracks, whose colours have a meaning. */
+function tintSpan({ pen, height }: Frame, scale: Scale, span: Span, colour: string): void {
+  const left = Math.max(scale.clampedX(span.from), scale.left);
+  pen.fillStyle = colour;
+  pen.globalAlpha = 0.16;
+  pen.fillRect(left, RULER, Math.max(scale.clampedX(span.to) - left, 0), height);
+  pen.globalAlpha = 1;
+}
+
+/** Its edges, and a caption in the ruler. */
+function markSpan({ pen, height }: Frame, scale: Scale, span: Span, colour: string, caption: string, ink: string): void {
   if (span.to < scale.span.from || span.from > scale.span.to) return;
   const [left, right] = [span.from, span.to].map((time) => Math.round(scale.clampedX(time)));
   pen.fillStyle = colour;
-  pen.globalAlpha = 0.13;
-  pen.fillRect(left, RULER, right - left, height);
-  pen.globalAlpha = 1;
-  for (const x of [left, right]) pen.fillRect(x, RULER - 4, 1, height);
-  const width = Math.max(pen.measureText(caption).width + 14, 0);
+  for (const x of [left - 1, right]) pen.fillRect(x, RULER - 4, 1, height);
+  const width = pen.measureText(caption).width + 14;
   const x = Math.max(scale.left, Math.min((left + right - width) / 2, scale.right - width));
-  pen.fillRect(left, RULER - 4, right - left + 1, 3);
+  pen.fillRect(left, RULER - 4, right - left, 3);
   pen.fillRect(x, 2, width, RULER - 4);
   pen.fillStyle = ink;
   pen.fillText(caption, x + 7, RULER / 2);
@@ -105,6 +111,9 @@ export function paintTimeline(frame: Frame, scene: Scene): void {
   const scale = scaleOf(scene, width);
   const rows = scene.layout.rows.filter((row) => row.top + row.height > scene.scrollTop && row.top < scene.scrollTop + height);
   paintMergedTime(frame, scene, scale, 0, height);
+  const { evidence, selectedSpan: span } = scene;
+  if (evidence) tintSpan(frame, scale, evidence.example, inks.mark);
+  if (span) tintSpan(frame, scale, span, inks.accent);
   paintGrid(frame, scale, RULER, height);
   paintRuler(frame, scale, 0, RULER);
   pen.fillText(`${duration(scene.viewport.length)} in view`, 10, RULER / 2);
@@ -123,7 +132,6 @@ export function paintTimeline(frame: Frame, scene: Scene): void {
   pen.restore();
 
   clip(pen, scale.left, 0, width, height);
-  const { evidence, selectedSpan: span } = scene;
-  if (evidence) paintSpan(frame, scale, evidence.example, inks.mark, evidence.caption, TEXT_ON_DATA);
-  if (span) paintSpan(frame, scale, span, inks.accent, duration(span.to - span.from), inks.surface);
+  if (evidence && !span) markSpan(frame, scale, evidence.example, inks.mark, evidence.caption, TEXT_ON_DATA);
+  if (span) markSpan(frame, scale, span, inks.accent, duration(span.to - span.from), inks.surface);
 }

@@ -7,7 +7,7 @@ import { Matches } from './search';
 import { sweep } from './sweep';
 import { Scale } from './viewport';
 
-const FAINTEST = 0.4;
+const FAINTEST = 0.5;
 const SHADES = 4;
 const UNMATCHED = 0.14;
 const NARROWEST_TEXT = 30;

@@ -51,7 +51,7 @@ export function missingTracks(recording: Recording): HTMLElement | null {
   const sentences = [
     untimed > 0 && `Not drawn: ${counted(untimed, 'event')} replayed for counters, or with invalid times.`,
     !has('calls') && 'No API calls: `warpsight record` takes them unless `--trace` leaves out `api`.',
-    !has('memory') && 'No memory in use: `warpsight record` takes allocations unless `--trace` leaves out `alloc`.',
+    !has('memory') && 'No allocations: `warpsight record` takes them unless `--trace` leaves out `alloc`.',
     !has('counter') && (reason ? `No sampled counters: ${reason}` : 'No sampled counters: `warpsight record --sample-counters` takes them.'),
   ].filter(Boolean);
   return sentences.length > 0 ? note(sentences.join(' ')) : null;

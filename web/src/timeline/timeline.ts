@@ -1,5 +1,5 @@
 import { extentOf, Item, Label, Recording, Span, spanOf } from '../data/recording';
-import { About } from '../data/types';
+import { About, Results } from '../data/types';
 import { button, checkbox, html, section, setChildren } from '../dom';
 import { counted, printable } from '../format';
 import { Surface } from '../surface';
@@ -27,13 +27,15 @@ export class Timeline {
   readonly searchBox = html('input', { type: 'search', placeholder: 'Search events', 'aria-label': 'Search events' });
   /** Where the keys zoom to, while the pointer is over the tracks. */
   pointerX: number | null = null;
+  private readonly about: About;
   private readonly minimap: Minimap;
   private readonly scroller = html('div', { class: 'scroller' });
   private readonly panel = html('div', { class: 'panel', id: 'selection', 'aria-live': 'polite' });
   private readonly found = html('output', { class: 'muted', id: 'found' });
 
-  constructor(recording: Recording, extent: Span, private readonly about: About) {
-    const viewport = new Viewport(widened(extent, 0.005));
+  constructor(recording: Recording, extent: Span, { about, diagnose }: Results) {
+    this.about = about;
+    const viewport = new Viewport(widened({ from: about.is_filtered ? extent.from : 0, to: extent.to }, 0.005));
     this.scene = {
       recording,
       viewport,
@@ -51,7 +53,7 @@ export class Timeline {
     viewport.onChange(() => this.repaint());
     // Start-up is often most of a run, and has nothing to look at.
     const work = extentOf(recording.processes[0].tracks.filter((track) => track.kind === 'stream'));
-    if (work) viewport.show(widened(work, 0.02));
+    if (work) viewport.show(widened({ from: diagnose.steps.start_ns ?? work.from, to: work.to }, 0.02));
     this.element = this.build();
     this.resize();
     listenToPointer(this);
@@ -80,6 +82,7 @@ export class Timeline {
   selectSpan(span: Span | null): void {
     Object.assign(this.scene, { selected: null, selectedSpan: span });
     setChildren(this.panel, ...(span ? spanPanel(this.scene.recording, span, this.about.command) : []));
+    if (span) this.panel.scrollIntoView({ block: 'nearest' });
     this.repaint();
   }
 
