@@ -62,6 +62,21 @@ install_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
 }
 
+# install_web_tools: Node.js and the npm packages that check and test the page. Building it needs neither.
+install_web_tools() {
+  local own=$PWD/build/node
+  [[ ! -x $own/bin/node ]] || PATH=$own/bin:$PATH
+  # Playwright needs a newer Node.js than Debian 12 and Ubuntu 24.04 have.
+  if ! node -e 'process.exit(parseInt(process.versions.node) < 20 ? 1 : 0)' 2>/dev/null || ! command -v npm >/dev/null; then
+    command -v micromamba >/dev/null || return 1
+    say "Installing Node.js"
+    micromamba create -q -y -p "$own" -c conda-forge 'nodejs=22' || fail "Node.js could not be installed"
+    PATH=$own/bin:$PATH
+  fi
+  [[ web/node_modules/.package-lock.json -nt web/package-lock.json ]] ||
+    (cd web && npm ci --ignore-scripts --no-audit --no-fund) || fail "npm could not install the packages of web/"
+}
+
 # configure FOLDER [CMAKE_OPTION...]
 configure() {
   local folder=$1 first_time=()

@@ -1,14 +1,9 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { Browser, BrowserContextOptions, chromium, Page } from 'playwright-core';
 
-/** The one that CHROMIUM names, or else the one on PATH. */
+/** tools/run has set CHROMIUM. */
 export function launchChromium(): Promise<Browser> {
-  const onPath = (process.env.PATH ?? '').split(delimiter).map((folder) => join(folder, 'chromium'));
-  const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
-  if (!executablePath) throw new Error('Chromium is missing. Install it, or name it in CHROMIUM.');
-  return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  return chromium.launch({ executablePath: process.env.CHROMIUM, args: ['--disable-gpu', '--disable-quic'] });
 }
 
 export interface Opened {
