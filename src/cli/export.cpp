@@ -9,11 +9,11 @@
 #include "base/environment.h"
 #include "base/strings.h"
 #include "cli/browser.h"
+#include "cli/output_place.h"
 #include "cli/progress_line.h"
 #include "cli/reading_options.h"
 #include "export/formats.h"
 #include "export/trace_server.h"
-#include "import/inputs.h"
 #include "render/text.h"
 
 namespace warpsight::cli {
@@ -27,27 +27,6 @@ using exporting::TraceServer;
 constexpr u64 kLargestForBrowser = 500'000'000;
 constexpr size_t kMostWarnings = 10;
 constexpr std::string_view kGzip = ".gz", kChoices = "perfetto, chrome or sqlite";
-
-bool is_recording(const std::string& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && import::open_inputs({path}, nullptr);
-}
-
-// An export must not replace what it is made from, nor be taken for a part of it later.
-Status check_apart(const std::string& output, const Format& format, const std::vector<std::string>& inputs) {
-  std::error_code ignored;
-  const fs::path folder = fs::weakly_canonical(fs::absolute(output, ignored), ignored).parent_path();
-  for (const std::string& input : inputs) {
-    if (!fs::is_directory(input, ignored)) {
-      if (fs::equivalent(input, output, ignored))
-        return Error{output + " is an input. Give another name with -o."};
-    } else if (fs::equivalent(input, folder, ignored) && (format.name == "chrome" || is_recording(output))) {
-      return Error{fmt::format("{} would be read as a part of {}. Give a place outside that folder with -o.",
-                               output, input)};
-    }
-  }
-  return {};
-}
 
 // SQLite would apply an old database's journal to the new one.
 Status check_no_journal(const std::string& output) {
@@ -152,9 +131,7 @@ class Export : public Verb {
     const auto reading = options_.open();
     if (!reading) return reading.error();
     if (output_) {
-      const auto& given = options_.inputs();
-      const Status apart =
-          check_apart(*output_, format, given.empty() ? std::vector{reading->subject} : given);
+      const Status apart = check_apart(*output_, reading->inputs, format.name == "chrome");
       if (!apart) return apart.error();
     }
     auto draft =

@@ -142,7 +142,7 @@ Result<Reading> ReadingOptions::open() const {
                                       std::pair("--device=", device_), std::pair("--rank=", rank_)}) {
     if (value) words.push_back(option + render::shell_quoted(*value));
   }
-  return Reading{std::move(*job), name_inputs(inputs), std::move(*filter), *style, join(words, " ")};
+  return Reading{std::move(*job), name_inputs(inputs), std::move(*filter), *style, inputs, join(words, " ")};
 }
 
 std::string name_inputs(const std::vector<std::string>& inputs) {

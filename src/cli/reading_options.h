@@ -16,7 +16,8 @@ struct Reading {
   std::string subject;  // names the inputs
   analysis::Filter filter;
   render::Style style;
-  std::string selection;  // the inputs and the filter apart from its time, for a shell
+  std::vector<std::string> inputs;  // as given, or else the latest recording
+  std::string selection;            // the inputs and the filter apart from its time, for a shell
 };
 
 // The inputs and options that all reading verbs share.

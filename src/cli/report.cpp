@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-
 #include "base/draft_file.h"
 #include "base/strings.h"
 #include "cli/browser.h"
+#include "cli/output_place.h"
 #include "cli/progress_line.h"
 #include "cli/reading_options.h"
 #include "cli/source.h"
@@ -53,12 +52,9 @@ class Report : public Verb {
     const auto readers = code_readers(folder_);
     if (!readers) return readers.error();
     const std::string path = output_.value_or("report.html");
-    for (const std::string& input : options_.inputs()) {
-      if (std::error_code ignored; std::filesystem::equivalent(input, path, ignored))
-        return Error{path + " is an input, and the page would replace it. Give -o another name."};
-    }
     const auto reading = options_.open();
     if (!reading) return reading.error();
+    if (Status apart = check_apart(path, reading->inputs, false); !apart) return apart;
     auto draft = DraftFile::create(path);
     if (!draft) return draft.error();
 

@@ -27,10 +27,6 @@ std::string device_label(const model::Process& process, u64 device) {
   return numbered("GPU", device) + (is_named ? ": " + found->second.name : "");
 }
 
-std::string numbered(std::string_view what, u64 id) {
-  return std::string(what).append(" ").append(id == kAbsent ? "(unknown)" : std::to_string(id));
-}
-
 std::string describe(const Item& item) {
   const analysis::Row row = item.row;
   switch (item.table()) {

@@ -4,6 +4,7 @@
 
 #include "export/selection.h"
 #include "render/event_fields.h"
+#include "render/vocabulary.h"
 
 // What the timelines call things.
 namespace warpsight::exporting {
@@ -12,8 +13,7 @@ namespace warpsight::exporting {
 std::string process_label(const model::Process& process);
 // "GPU 0: NVIDIA H100"
 std::string device_label(const model::Process& process, u64 device);
-// "stream 7"; "stream (unknown)" for an absent id.
-std::string numbered(std::string_view what, u64 id);
+using render::numbered;
 // For an event that has no name of its own, such as a copy or a page fault.
 std::string describe(const Item& item);
 // Whether the data is whole, in a few words.

@@ -5,14 +5,15 @@
 #include "analysis/memory_usage.h"
 #include "analysis/walk.h"
 #include "page/labels.h"
+#include "render/sampled_quantities.h"
 #include "render/vocabulary.h"
-#include "schema/counters.h"
 
 namespace warpsight::page {
 namespace {
 
 using analysis::Row;
 using model::kAbsent;
+using render::numbered;
 using render::phrase;
 using render::word_for;
 using schema::columns_of;
@@ -20,30 +21,6 @@ using schema::CounterSample;
 using schema::Table;
 
 enum Group : u64 { kPath, kThreads, kStreams, kPaging, kCounters, kMemory, kOverhead };
-
-struct Sampled {
-  u64 CounterSample::*column;
-  const char* name;
-  bool is_load;
-};
-
-constexpr auto kSampled = std::to_array<Sampled>({
-    {&CounterSample::active, "Multiprocessors active", true},
-    {&CounterSample::warps, "Resident warps", true},
-    {&CounterSample::issue, "Instruction issue", true},
-    {&CounterSample::tensor, "Tensor pipe", true},
-    {&CounterSample::fma, "FMA pipe", true},
-    {&CounterSample::fp64, "fp64 pipe", true},
-    {&CounterSample::l1, "L1 load", true},
-    {&CounterSample::l2, "L2 load", true},
-    {&CounterSample::dram, "DRAM load", true},
-    {&CounterSample::dram_read_bytes, "DRAM read", false},
-    {&CounterSample::dram_write_bytes, "DRAM write", false},
-    {&CounterSample::pcie_read_bytes, "PCIe to the GPU", false},
-    {&CounterSample::pcie_write_bytes, "PCIe from the GPU", false},
-    {&CounterSample::nvlink_read_bytes, "NVLink to the GPU", false},
-    {&CounterSample::nvlink_write_bytes, "NVLink from the GPU", false},
-});
 
 const analysis::Needs& needs() {
   using schema::Call;
@@ -61,10 +38,6 @@ const analysis::Needs& needs() {
 
 // The page's numbers are doubles, and a column stores twice a difference.
 u64 or_none(u64 value) { return value < (u64{1} << 52) ? value : 0; }
-
-std::string numbered(std::string_view what, u64 id) {
-  return id == kAbsent ? fmt::format("{} (no id)", what) : fmt::format("{} {}", what, id);
-}
 
 template <class Visit>
 void for_each_block(const model::Source& source, const analysis::Filter& filter, u64 origin,
@@ -218,14 +191,14 @@ class Gatherer final : public analysis::Visitor {
                                  (sample.flags & CounterSample::kOtherProcesses) != 0
                                      ? "Other processes had this GPU open, and their work counts too."
                                      : "");
-    for (u64 i = 0; i < kSampled.size(); ++i) {
-      const Sampled& one = kSampled[i];
-      if (sample.*one.column == kAbsent) continue;
+    for (u64 i = 0; i < render::kSampledQuantities.size(); ++i) {
+      const render::SampledQuantity& one = render::kSampledQuantities[i];
+      if (sample.*one.member == kAbsent) continue;
       Track& track = track_at({kCounters, sample.device, i}, [&] {
-        return Track{"counter", one.name, numbered("GPU", sample.device), one.is_load ? "load" : "rate",
-                     one.is_load ? Merge::mean : Merge::sum};
+        return Track{"counter", std::string(one.label), numbered("GPU", sample.device),
+                     one.is_load ? "load" : "rate", one.is_load ? Merge::mean : Merge::sum};
       });
-      add(track, {sample.start, sample.end, label, kAbsent, sample.*one.column});
+      add(track, {sample.start, sample.end, label, kAbsent, sample.*one.member});
     }
   }
 

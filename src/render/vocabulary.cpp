@@ -90,6 +90,10 @@ std::string describe_copy(schema::Direction direction, schema::MemoryKind source
   return phrase(word_for(direction)) + (kinds.empty() ? "" : " (" + kinds + ")");
 }
 
+std::string numbered(std::string_view what, u64 id) {
+  return std::string(what).append(" ").append(id == schema::kAbsent ? "(unknown)" : std::to_string(id));
+}
+
 std::string describe_graph(u64 id) {
   std::string name = "graph";
   return id == schema::kAbsent ? name : name.append(" ").append(std::to_string(id));

@@ -30,6 +30,8 @@ std::string phrase(const Value& word);
 // "host to device (pageable)": the memory kinds are named unless they are plain device memory.
 std::string describe_copy(schema::Direction direction, schema::MemoryKind source,
                           schema::MemoryKind destination);
+// "stream 7"; "stream (unknown)" for an absent id.
+std::string numbered(std::string_view what, u64 id);
 std::string describe_graph(u64 id);
 // What slowed the clocks, from DeviceSample::throttle; empty if nothing did.
 std::string describe_throttle(u64 bits);

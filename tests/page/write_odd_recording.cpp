@@ -14,13 +14,15 @@ using namespace schema;
 constexpr u64 kEpoch = Recording::kEpoch, kMs = kMillisecond, kBuffer = 0x7f0000000000;
 
 void add_names(Recording& file) {
-  const std::string markup = R"(</script><img src="x" onerror="alert(1)"><!--)";
+  const std::string markup = R"html(</script><img src="x" onerror="alert(1)"><!--)html";
   file.property(property::kCommand, markup + '\0');
   file.add(Device{.device = 0, .name = file.text(markup)});
   file.add(Thread{1, file.text(markup)});
   u64 id = 0;
-  for (const std::string& name : {markup, std::string("\"quoted\" 'twice' `code` \\"), std::string("two\nlines"),
-                                  std::string("\x1b[31mred"), std::string("bad\xff\xfe" "bytes"),
+  for (const std::string& name : {markup, std::string("\"quoted\" 'twice' `code` \\"),
+                                  std::string("two\nlines"), std::string("\x1b[31mred"),
+                                  std::string("bad\xff\xfe"
+                                              "bytes"),
                                   std::string("=SUM(A1)"), std::string("__proto__")}) {
     const u64 start = ++id * kMs;
     file.range(name, start, start + 900'000);
@@ -34,10 +36,12 @@ void add_overlaps(Recording& file) {
 }
 
 void add_paging(Recording& file) {
-  for (const auto key : {property::kMigrations, property::kGpuFaults}) file.property(key, collection::kCollected);
+  for (const auto key : {property::kMigrations, property::kGpuFaults})
+    file.property(key, collection::kCollected);
   file.add(GpuFault{kEpoch + 10 * kMs, kEpoch + 11 * kMs, 0, kBuffer, 5, Access::read});
   u64 i = 0;
-  for (const auto cause : {MigrationCause::page_fault, MigrationCause::speculation, MigrationCause::user_prefetch}) {
+  for (const auto cause :
+       {MigrationCause::page_fault, MigrationCause::speculation, MigrationCause::user_prefetch}) {
     ++i;
     file.add(Migration{kEpoch + (10 + i) * kMs, kEpoch + (11 + i) * kMs, 0, kBuffer + i * kMiB, kMiB,
                        MigrationDirection::host_to_device, cause});

@@ -24,7 +24,7 @@ export interface SortableTable<Row> {
   reveal(row: Row): void;
 }
 
-/** More at once would make a long list slow to sort. */
+/** A list grows by steps, since thousands of rows are slow to lay out. */
 const ROWS_ADDED = 200;
 /** A table with more takes the whole width. */
 const MOST_NARROW_COLUMNS = 6;
@@ -37,7 +37,7 @@ function compare(a: number | string | null, b: number | string | null, direction
 export function sortableTable<Row>(columns: Column<Row>[], rows: Row[], options: Options<Row>): SortableTable<Row> {
   const { details } = options;
   const body = html('tbody');
-  const more = button('', () => show(shown + ROWS_ADDED), { class: 'more' });
+  const more = button('', () => show(2 * shown + ROWS_ADDED), { class: 'more' });
   const opened = new Set<Row>();
   const elements = new Map<Row, HTMLElement>();
   let sorted = rows;

@@ -72,7 +72,7 @@ const CASES: Record<string, string[]> = {
   'a recording with counters and samples': [DEEP],
   'a selection': [TORCH, '--kernel', 'gemm'],
   'two imported ranks': [kinetoTrace(0), kinetoTrace(1)],
-  'a real Nsight Systems export': [join(TRACES, 'nsys/2gpu_nccl_nvtx.sqlite')],
+  'a real Nsight Systems export': [join(TRACES, 'nsys/um_t4_clue_mixed.sqlite')],
   'a real PyTorch trace': [join(TRACES, 'kineto/tracelens_h100_bert.json.gz')],
 };
 

@@ -52,7 +52,7 @@ test('addresses are coloured by cause, and lead to their events', () =>
 
 test('a loss is shown first', () =>
   withPage(path, async (page) => {
-    assert.match(await page.locator('header + #warnings').innerText(), /incomplete.*3 records/s);
+    assert.match(await page.locator('header + #warnings').innerText(), /incomplete.*dropped while recording: 3/s);
   }));
 
 test('an empty selection says so', () =>
