@@ -11,7 +11,7 @@ struct Finding {
   std::optional<analysis::CallSite> call_site;
   u64 occurrences = 0;
   Time first = 0, last = 0;  // the start of the first and the end of the last
-  // One from among them to look at: its call with its work, a kernel, or the host code before the call.
+  // One from among them to look at: a call with its work, work alone, or the host code before a call.
   Time example_start = 0, example_end = 0;
 
   Time saving = 0;  // of the unprofiled program, from this fix alone

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/hash.h"
+
 namespace warpsight::page {
 namespace {
 
@@ -20,7 +22,7 @@ void Lane::add(const Item& item, const Detail& detail, Merge merge) {
                                   held_->start / detail.resolution == item.start / detail.resolution);
   if (!joins || !held_) {
     flush();
-    held_ = Held{item, may_merge, 1, length, length, item.address, area};
+    held_ = Held{item, may_merge, 1, length, item.address, area};
     return;
   }
   Held& held = *held_;
@@ -29,8 +31,7 @@ void Lane::add(const Item& item, const Detail& detail, Merge merge) {
   held.busy += length;
   held.area += area;
   held.correlation = 0;
-  if (length > held.longest) held.label = item.label;
-  held.longest = std::max(held.longest, length);
+  if (held.busy > 0 && hash_of({item.start, item.end}) % held.busy < length) held.label = item.label;
   if (item.address != 0)
     held.address = std::min(held.address == 0 ? item.address : held.address, item.address);
   held.last_address = std::max(held.last_address, item.address);

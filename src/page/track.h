@@ -26,7 +26,8 @@ class Lane {
   // web/src/data/lane.ts has the same order. The last three are 0 unless items were merged.
   enum Field { kGap, kLength, kLabel, kCorrelation, kValue, kAddress, kMerged, kBusy, kReach, kFields };
 
-  // One that overlaps the last is merged with it.
+  // One that overlaps the last is merged with it. Merged items take the label of one, drawn by its share of
+  // their time, so that each sort colours its share of an overview.
   void add(const Item& item, const Detail& detail, Merge merge);
   void flush();
 
@@ -40,7 +41,7 @@ class Lane {
   struct Held : Item {
     bool may_merge = false;
     u64 count = 1;
-    Nanoseconds busy = 0, longest = 0;
+    Nanoseconds busy = 0;
     u64 last_address = 0;
     double area = 0;
   };

@@ -34,6 +34,17 @@ test('it fits, and keeps every event around the findings', () => {
   for (const window of recording.windows!) assert.ok(eventsIn(recording, window) === eventsIn(whole, window));
 });
 
+test('each sort of event colours its share of the overview', () => {
+  const { recording } = stored(path);
+  let copying = 0;
+  for (const { lanes, process } of recording.tracks.filter(({ kind }) => kind === 'calls')) {
+    for (let i = 0; i < lanes[0].length; i++) if (process.labels[lanes[0].labelAt(i)].name === 'cudaMemcpy') copying += lanes[0].busyAt(i);
+  }
+  const { api_calls } = json<{ api_calls: { name: string; total_ns: number }[] }>('stats', input);
+  const ratio = copying / api_calls.find(({ name }) => name === 'cudaMemcpy')!.total_ns;
+  assert.ok(ratio > 0.9 && ratio < 1.1, String(ratio));
+});
+
 test('the totals and the overview cover every event', () =>
   withPage(path, async (page) => {
     assert.deepEqual(await values(page, '[data-total=kernels]'), [200_000]);

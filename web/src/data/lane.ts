@@ -52,7 +52,7 @@ export class Lane {
     this.reach = reach;
   }
 
-  /** Of merged events, the longest one's. */
+  /** Of merged events, that of one among them. */
   labelAt(i: number): number {
     return this.label ? this.label[i] : 0;
   }

@@ -11,7 +11,8 @@ export type ShowEvidence = (evidence: Evidence, view: Span) => void;
 function viewOf({ all, example }: Evidence, occurrences: number): Span {
   const length = example.to - example.from;
   const period = (all.to - all.from) / Math.max(occurrences, 1);
-  const width = Math.max(Math.min(2.6 * period, 60 * length), (occurrences > 1 ? 3 : 1.4) * length, period < 1e5 ? 12 * period : 0);
+  const repeats = period < 1e6 ? 8 : 2.6;
+  const width = Math.max(Math.min(repeats * period, 300 * length), (occurrences > 1 ? 3 : 1.4) * length);
   const middle = (example.from + example.to) / 2;
   return { from: middle - width / 2, to: middle + width / 2 };
 }

@@ -52,6 +52,7 @@ function kernelPanes(source: Source, name: string): HTMLElement[] {
   const lines = [...byHeat].sort((a, b) => (a.file ?? '').localeCompare(b.file ?? '') || (a.line ?? 0) - (b.line ?? 0));
   const listing = listingPane(source, source.listing.filter((one) => one.name === name));
   const most = mostSamples(lines);
+  const hasOneFile = lines.every(({ file }) => file === lines[0].file);
   const choose = (line: SourceLine | null) => {
     rows.forEach((row, i) => row.classList.toggle('chosen', lines[i] === line));
     listing.show(line);
@@ -61,13 +62,14 @@ function kernelPanes(source: Source, name: string): HTMLElement[] {
       'button',
       { type: 'button', class: 'code-row', click: () => choose(line) },
       ...stallCells(source, line, most),
-      html('span', { class: 'muted', title: line.file }, placeOf(line)),
+      html('span', { class: 'muted', title: line.file }, hasOneFile ? String(line.line) : placeOf(line)),
       html('span', {}, line.source?.replace(/\t/g, '  ').trimEnd()),
     ),
   );
   // The pane can scroll only once it is laid out.
   requestAnimationFrame(() => choose(byHeat.at(0) ?? null));
-  const pane = html('div', { class: 'code' }, ...rows, rows.length === 0 && note('No source lines. Compile with `nvcc -lineinfo`.'));
+  const file = hasOneFile && lines.length > 0 && html('div', { class: 'comment' }, lines[0].file);
+  const pane = html('div', { class: 'code' }, file, ...rows, rows.length === 0 && note('No source lines. Compile with `nvcc -lineinfo`.'));
   return [pane, listing.pane];
 }
 

@@ -33,7 +33,7 @@ function eventFacts(item: Item): [string, Child][] {
   if (lane.eventsAt(index) > 1) {
     return [
       ['Their time', format.duration(busy)],
-      ['Longest', label.shortName],
+      ['Among them', label.shortName],
     ];
   }
   const counts = FAULTS.includes(label.kind);
@@ -59,7 +59,7 @@ export function detailsOf(item: Item, isWhole: boolean): Child[] {
       ['Start', format.instant(from)],
       ['Length', to > from && format.duration(to - from)],
       ...(track.unit ? plotFacts(item) : eventFacts(item)),
-      ['On', [track.name, track.note, track.process.name].filter(Boolean).join(', ')],
+      ['On', [!track.unit && track.name, track.note, track.process.name].filter(Boolean).join(', ')],
     ]),
   ];
 }

@@ -1,5 +1,6 @@
 import { Lane } from '../data/lane';
 import { Process, Recording, Track } from '../data/recording';
+import { TrackKind } from '../data/types';
 
 export const RULER = 24;
 const HEADING = 24;
@@ -7,7 +8,10 @@ const LANE = 20;
 const PLOT = 28;
 const PADDING = 4;
 /** Lanes get thinner to keep a track within this, until the user expands it. */
-const TALLEST = { paging: 54, other: 9 * LANE };
+const TALLEST: Partial<Record<TrackKind, number>> = { paging: 3 * LANE, overhead: 2 * LANE };
+const USUAL_TALLEST = 9 * LANE;
+/** Above the streams, for the arrows. */
+const ARROW_ROOM = 16;
 
 export interface Row {
   process: Process;
@@ -67,7 +71,7 @@ export class Layout {
   private laneHeightOf(track: Track): number {
     if (track.unit !== '') return this.toggled.has(track) ? 4 * PLOT : PLOT;
     if (this.toggled.has(track)) return LANE;
-    const tallest = track.kind === 'paging' ? TALLEST.paging : TALLEST.other;
+    const tallest = TALLEST[track.kind] ?? USUAL_TALLEST;
     return Math.max(1, Math.min(LANE, Math.floor(tallest / track.lanes.length)));
   }
 
@@ -83,10 +87,11 @@ export class Layout {
     for (const process of [...processes].sort((a, b) => (a.rank ?? 0) - (b.rank ?? 0))) {
       if (processes.length > 1) add(process, null, HEADING, 0);
       if (this.toggled.has(process)) continue;
-      for (const track of process.tracks) {
+      process.tracks.forEach((track, i) => {
         const laneHeight = this.laneHeightOf(track);
         add(process, track, Math.max(track.lanes.length * laneHeight, LANE) + 2 * PADDING, laneHeight);
-      }
+        if (track.kind === 'calls' && process.tracks.at(i + 1)?.kind === 'stream') this.height += ARROW_ROOM;
+      });
     }
     this.rowsByTrack = new Map(this.rows.map((row) => [row.track, row]));
   }

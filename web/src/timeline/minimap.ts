@@ -1,4 +1,3 @@
-import { duration } from '../format';
 import { Frame, Surface } from '../surface';
 import { HUES } from '../theme';
 import { gutterOf } from './layout';
@@ -52,7 +51,7 @@ export class Minimap {
     if (this.load.length !== width) this.load = this.measure(scale);
     paintMergedTime(frame, this.scene, scale, 0, height);
     pen.fillStyle = inks.muted;
-    pen.fillText(`All ${duration(viewport.whole.to - viewport.whole.from)}, GPU activity`, 10, height / 2);
+    pen.fillText('GPU activity overall', 10, height / 2);
     pen.fillStyle = HUES.sky;
     for (let x = scale.left, from = x; x < width; x++) {
       const bar = Math.round(this.load[x] * (height - 8));

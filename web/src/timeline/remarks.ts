@@ -40,7 +40,7 @@ export function budgetNotice(recording: Recording, viewport: Viewport, about: Ab
     `To fit ${about.budget_bytes / 1e6} MB, ${count(recording.sum('merged'))} of ${counted(recording.sum('events'), 'event')} ` +
     `are merged in the shaded time, in stretches of ${duration(recording.resolution)}. ` +
     (windows.length > 0 ? `Every event is kept from ${windows.map(spell).join(' and from ')}. ` : '') +
-    'All totals on this page cover every event. For the time in view: ';
+    'All totals on this page cover every event. For the rest, zoom in and run ';
   return html('p', { class: 'notice', id: 'budget' }, ...prose(text), command);
 }
 

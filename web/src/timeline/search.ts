@@ -1,7 +1,7 @@
 import { firstAtLeast, Lane } from '../data/lane';
 import { holdsEvents, Item, Label, Track } from '../data/recording';
 
-/** The events whose label passes a test. Of merged events, only the longest is known. */
+/** The events whose label passes a test. Of merged events, only one is known. */
 export class Matches {
   /** Without those that were merged. */
   total = 0;

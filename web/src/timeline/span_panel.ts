@@ -4,8 +4,8 @@ import * as format from '../format';
 import { sortableTable } from '../table';
 import { busyTime, Total, totalsOf } from './span_totals';
 
-/** The totals of a selected span. `command` makes a page of the same inputs. */
-export function spanPanel(recording: Recording, span: Span, command: string): Child[] {
+/** The totals of a selected span. */
+export function spanPanel(recording: Recording, span: Span): Child[] {
   const length = span.to - span.from;
   const totals = totalsOf(recording, span);
   const streams = recording.tracks.filter((track) => track.kind === 'stream');
@@ -25,11 +25,11 @@ export function spanPanel(recording: Recording, span: Span, command: string): Ch
       html('code', {}, options),
     ),
     totals.some((total) => !total.label) &&
-      note(`Merged events have no names here. \`${command} ${options}\` makes a page that has them.`),
+      note('The rows with names leave out the merged events. `warpsight stats` with these options names them all.'),
     sortableTable(
       [
         { heading: 'name', isText: true, key: (total) => total.name, cell: (total) => html('span', {}, total.label && swatch(total.label.colour), total.name) },
-        { heading: 'sort', isText: true, key: (total) => total.group, cell: (total) => total.group },
+        { heading: 'kind', isText: true, key: (total) => total.group, cell: (total) => total.group },
         figure('time inside', (total) => total.inside, format.duration),
         figure('of the span', (total) => total.inside / length, format.fraction),
         figure('started inside', (total) => total.count, format.count),

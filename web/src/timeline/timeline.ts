@@ -27,14 +27,12 @@ export class Timeline {
   readonly searchBox = html('input', { type: 'search', placeholder: 'Search events', 'aria-label': 'Search events' });
   /** Where the keys zoom to, while the pointer is over the tracks. */
   pointerX: number | null = null;
-  private readonly about: About;
   private readonly minimap: Minimap;
   private readonly scroller = html('div', { class: 'scroller' });
   private readonly panel = html('div', { class: 'panel', id: 'selection', 'aria-live': 'polite' });
   private readonly found = html('output', { class: 'muted', id: 'found' });
 
   constructor(recording: Recording, extent: Span, { about, diagnose }: Results) {
-    this.about = about;
     const viewport = new Viewport(widened({ from: about.is_filtered ? extent.from : 0, to: extent.to }, 0.005));
     this.scene = {
       recording,
@@ -54,7 +52,7 @@ export class Timeline {
     // Start-up is often most of a run, and has nothing to look at.
     const work = extentOf(recording.processes[0].tracks.filter((track) => track.kind === 'stream'));
     if (work) viewport.show(widened({ from: diagnose.steps.start_ns ?? work.from, to: work.to }, 0.02));
-    this.element = this.build();
+    this.element = this.build(about);
     this.resize();
     listenToPointer(this);
     listenToKeyboard(this);
@@ -81,7 +79,7 @@ export class Timeline {
 
   selectSpan(span: Span | null): void {
     Object.assign(this.scene, { selected: null, selectedSpan: span });
-    setChildren(this.panel, ...(span ? spanPanel(this.scene.recording, span, this.about.command) : []));
+    setChildren(this.panel, ...(span ? spanPanel(this.scene.recording, span) : []));
     if (span) this.panel.scrollIntoView({ block: 'nearest' });
     this.repaint();
   }
@@ -157,7 +155,7 @@ export class Timeline {
     this.repaint();
   }
 
-  private build(): HTMLElement {
+  private build(about: About): HTMLElement {
     const { scene, scroller, searchBox } = this;
     const { recording, viewport } = scene;
     const { canvas } = this.surface;
@@ -195,7 +193,7 @@ export class Timeline {
       'timeline',
       'Timeline',
       tools,
-      budgetNotice(recording, viewport, this.about),
+      budgetNotice(recording, viewport, about),
       html('div', { class: 'frame' }, html('div', { class: 'minimap-row' }, this.minimap.surface.canvas), scroller, this.panel),
       html('ul', { class: 'keys' }, ...KEYS.map(([keys, effect]) => html('li', {}, html('kbd', {}, keys), effect))),
       missingTracks(recording),
