@@ -1,6 +1,7 @@
 #include "page/detail.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace warpsight::page {
 namespace {
@@ -25,6 +26,8 @@ Census::Census(model::TimeWindow span) : from_(span.from) {
   while ((span.to - span.from) >> shift_ >= kMostBins) ++shift_;
   bins_.resize(((span.to - span.from) >> shift_) + 1);
 }
+
+u64 Census::total() const { return std::accumulate(bins_.begin(), bins_.end(), u64{0}); }
 
 size_t Census::bin_of(u64 time) const {
   return std::min<u64>((std::max(time, from_) - from_) >> shift_, bins_.size() - 1);

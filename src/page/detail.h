@@ -22,6 +22,7 @@ class Census {
   explicit Census(model::TimeWindow span);
 
   void count(u64 time) { ++bins_[bin_of(time)]; }
+  u64 total() const;
   // Windows that grow evenly around these times until they hold nearly so many events in all.
   std::vector<model::TimeWindow> windows_around(const std::vector<u64>& times, u64 events) const;
 

@@ -43,7 +43,7 @@ class Fitter {
     if (most_events_ * kLeastBytesOfEvent <= room) {
       Timeline whole = draw({});
       if (whole.bytes() <= room) return whole;
-      bytes_of_event = whole.bytes() / std::max(static_cast<double>(whole.events), 1.0);
+      bytes_of_event = whole.bytes() / std::max(static_cast<double>(whole.census.total()), 1.0);
     }
     Detail detail;
     Timeline overview = draw_overview(kOverviewShare * room, detail);

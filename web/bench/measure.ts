@@ -13,7 +13,7 @@ async function hold(page: Page, key: string, ms: number): Promise<number[]> {
   const gaps = await page.evaluate(async (length) => {
     const { dataset } = document.querySelector<HTMLElement>('.tracks')!;
     const times: number[] = [];
-    for (let shown = '', until = performance.now() + length; performance.now() < until; ) {
+    for (let shown = '', until = performance.now() + length; performance.now() < until;) {
       await new Promise(requestAnimationFrame);
       if (shown !== `${dataset.from} ${dataset.to}`) times.push(performance.now());
       shown = `${dataset.from} ${dataset.to}`;
@@ -24,7 +24,8 @@ async function hold(page: Page, key: string, ms: number): Promise<number[]> {
   return gaps;
 }
 
-const quantile = (values: number[], share: number) => [...values].sort((a, b) => a - b)[Math.floor(share * (values.length - 1))];
+const quantile = (values: number[], share: number) =>
+  [...values].sort((a, b) => a - b)[Math.floor(share * (values.length - 1))];
 const frameRate = (gaps: number[]) => (1000 * gaps.length) / gaps.reduce((sum, gap) => sum + gap, 0);
 
 /** From the start of navigation until a frame with the findings and the timeline is out, in a new browser. */
@@ -46,7 +47,8 @@ async function moves(path: string): Promise<number[][]> {
   await page.locator('.scroller').evaluate((scroller) => scroller.scrollIntoView());
   await page.keyboard.press('0');
   const all = [];
-  for (let level = 0; level < 5; level++) all.push(await hold(page, 'w', 700), await hold(page, 'd', 700), await hold(page, 'a', 700));
+  for (let level = 0; level < 5; level++)
+    all.push(await hold(page, 'w', 700), await hold(page, 'd', 700), await hold(page, 'a', 700));
   all.push(await hold(page, 's', 3500));
   await browser.close();
   if (mishaps.length > 0) throw new Error(mishaps.join('\n'));

@@ -12,7 +12,8 @@ function fill<E extends Element>(element: E, attributes: Attributes, children: C
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === 'function') element.addEventListener(name, value);
     else if (value === true) element.setAttribute(name, '');
-    else if (value !== false && value !== null && value !== undefined) element.setAttribute(name, printable(String(value)));
+    else if (value !== false && value !== null && value !== undefined)
+      element.setAttribute(name, printable(String(value)));
   }
   element.append(...nodes(children));
   return element;
@@ -53,7 +54,10 @@ export function checkbox(label: string, checked: boolean, onChange: (checked: bo
 }
 
 export function choice(label: string, options: string[], onChange: (index: number) => void): HTMLElement {
-  const select: HTMLSelectElement = html('select', { 'aria-label': label, change: () => onChange(select.selectedIndex) });
+  const select: HTMLSelectElement = html('select', {
+    'aria-label': label,
+    change: () => onChange(select.selectedIndex),
+  });
   for (const option of options) select.append(html('option', {}, option));
   return select;
 }
@@ -79,5 +83,9 @@ export function swatch(colour: string, className = ''): HTMLElement {
 
 export function facts(pairs: [string, Child][]): HTMLElement {
   const shown = pairs.filter(([, value]) => value);
-  return html('dl', { class: 'facts' }, ...shown.flatMap(([name, value]) => [html('dt', {}, name), html('dd', {}, value)]));
+  return html(
+    'dl',
+    { class: 'facts' },
+    ...shown.flatMap(([name, value]) => [html('dt', {}, name), html('dd', {}, value)]),
+  );
 }

@@ -17,7 +17,11 @@ function fixed(value: number, decimals: number): string {
 export const duration = (ns: number): string => scaled(ns, 1000, ['ns', 'us', 'ms', 's']);
 export const bytes = (size: number): string => scaled(size, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB', 'PiB']);
 export const rate = (perSecond: number, of = 'B'): string =>
-  scaled(perSecond, 1000, ['', 'k', 'M', 'G', 'T'].map((prefix) => `${prefix}${of}/s`));
+  scaled(
+    perSecond,
+    1000,
+    ['', 'k', 'M', 'G', 'T'].map((prefix) => `${prefix}${of}/s`),
+  );
 export const count = (n: number): string => String(Math.round(n)).replace(/\B(?=(\d{3})+$)/g, ',');
 export const counted = (n: number, one: string, many = `${one}s`): string => `${count(n)} ${n === 1 ? one : many}`;
 export const address = (at: number): string => `0x${Math.round(at).toString(16)}`;

@@ -32,7 +32,10 @@ async function showReport(): Promise<void> {
   const timeline = extent && new Timeline(recording, extent, results);
   const kernels = kernelsSection(results, (name, shortName) => timeline?.showKernel(name, shortName));
   const revealKernel = (name: string) => kernels.reveal(name);
-  const [nav, title] = header(results, LINKS.map((name) => [name.toLowerCase(), name]));
+  const [nav, title] = header(
+    results,
+    LINKS.map((name) => [name.toLowerCase(), name]),
+  );
 
   document.title = printable(`${results.about.subject} · warpsight`);
   document.body.append(

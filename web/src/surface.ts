@@ -16,7 +16,10 @@ export class Surface {
   private inks = readInks();
   private isDue = false;
 
-  constructor(className: string, private readonly paint: (frame: Frame) => void) {
+  constructor(
+    className: string,
+    private readonly paint: (frame: Frame) => void,
+  ) {
     this.canvas = html('canvas', { class: className });
     new ResizeObserver(([{ contentRect }]) => {
       this.width = Math.floor(contentRect.width);

@@ -68,7 +68,8 @@ export function sortableTable<Row>(columns: Column<Row>[], rows: Row[], options:
     shown = most;
     const passing = sorted.filter(test);
     body.replaceChildren(...passing.slice(0, shown).flatMap(rowElements));
-    if (passing.length === 0) body.append(html('tr', {}, html('td', { class: 'text muted', colspan: columns.length }, 'none')));
+    if (passing.length === 0)
+      body.append(html('tr', {}, html('td', { class: 'text muted', colspan: columns.length }, 'none')));
     more.hidden = passing.length <= shown;
     setChildren(more, `${count(passing.length - shown)} more`);
   }
@@ -83,13 +84,22 @@ export function sortableTable<Row>(columns: Column<Row>[], rows: Row[], options:
       if (key) sorted = [...rows].sort((a, b) => compare(key(a), key(b), rises ? 1 : -1));
       show(shown);
     };
-    const heading: HTMLElement = html('th', { scope: 'col', class: classOf(column) }, key ? button(column.heading, sort) : column.heading);
+    const heading: HTMLElement = html(
+      'th',
+      { scope: 'col', class: classOf(column) },
+      key ? button(column.heading, sort) : column.heading,
+    );
     return heading;
   });
   show(shown);
 
   return {
-    element: html('div', { class: 'table' }, html('table', {}, html('thead', {}, html('tr', {}, ...headings)), body), more),
+    element: html(
+      'div',
+      { class: 'table' },
+      html('table', {}, html('thead', {}, html('tr', {}, ...headings)), body),
+      more,
+    ),
     filter(newTest) {
       test = newTest;
       show(shown);
@@ -121,7 +131,10 @@ export function verbTable(table: Table, firstRows = 8): HTMLElement {
   const noteOf = (text: string) => (text.startsWith('  ') ? html('pre', {}, text.trim()) : note(text));
   return html(
     'div',
-    { class: table.alarming ? 'notice alarm' : columns.length > MOST_NARROW_COLUMNS ? 'block wide' : 'block', 'data-table': table.key },
+    {
+      class: table.alarming ? 'notice alarm' : columns.length > MOST_NARROW_COLUMNS ? 'block wide' : 'block',
+      'data-table': table.key,
+    },
     table.title && html('h3', {}, table.title),
     rows && sortableTable(columns, rows, { firstRows }).element,
     table.more > 0 && note(`The command line lists ${count(table.more)} more.`),

@@ -17,7 +17,9 @@ const path = report(input, '--budget', '1');
 
 function eventsIn(recording: Recording, { from, to }: Span): string {
   const lanes = recording.tracks.flatMap((track) => (track.kind === 'path' ? [] : track.lanes));
-  const slices = lanes.map((lane) => [lane.start, lane.end].map((times) => times.subarray(firstAtLeast(lane.start, from), firstAtLeast(lane.start, to))));
+  const slices = lanes.map((lane) =>
+    [lane.start, lane.end].map((times) => times.subarray(firstAtLeast(lane.start, from), firstAtLeast(lane.start, to))),
+  );
   return slices.join('\n');
 }
 
@@ -38,7 +40,8 @@ test('each sort of event colours its share of the overview', () => {
   const { recording } = stored(path);
   let copying = 0;
   for (const { lanes, process } of recording.tracks.filter(({ kind }) => kind === 'calls')) {
-    for (let i = 0; i < lanes[0].length; i++) if (process.labels[lanes[0].labelAt(i)].name === 'cudaMemcpy') copying += lanes[0].busyAt(i);
+    for (let i = 0; i < lanes[0].length; i++)
+      if (process.labels[lanes[0].labelAt(i)].name === 'cudaMemcpy') copying += lanes[0].busyAt(i);
   }
   const { api_calls } = json<{ api_calls: { name: string; total_ns: number }[] }>('stats', input);
   const ratio = copying / api_calls.find(({ name }) => name === 'cudaMemcpy')!.total_ns;

@@ -9,7 +9,8 @@ import { scratch, TORCH, WARPSIGHT } from './support';
 
 const INPUT = resolve(TORCH);
 const newFolder = () => mkdtempSync(join(scratch, 'run-'));
-const run = (cwd: string, words: string[], env = {}) => spawnSync(resolve(WARPSIGHT), ['report', ...words], { cwd, env, encoding: 'utf8' });
+const run = (cwd: string, words: string[], env = {}) =>
+  spawnSync(resolve(WARPSIGHT), ['report', ...words], { cwd, env, encoding: 'utf8' });
 
 test('--open hands the whole page to the browser', () => {
   const folder = newFolder();
@@ -50,7 +51,10 @@ test('a failure names its cause, and leaves an old page as it was', () => {
 
 test('it never replaces an input', () => {
   const folder = newFolder();
-  const file = join(INPUT, readdirSync(INPUT).find((name) => name.endsWith('.wst'))!);
+  const file = join(
+    INPUT,
+    readdirSync(INPUT).find((name) => name.endsWith('.wst'))!,
+  );
   copyFileSync(file, join(folder, 'run.wst'));
   for (const input of ['run.wst', '.']) assert.equal(run(folder, [input, '-o', './run.wst']).status, 2);
   assert.ok(readFileSync(join(folder, 'run.wst')).equals(readFileSync(file)));

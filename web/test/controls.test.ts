@@ -40,7 +40,10 @@ test('the wheel, a drag and WASD zoom and pan', () =>
       const before = await view(page);
       await action();
       const now = await view(page);
-      return { zoom: lengthOf(now) / lengthOf(before), shift: (underPointer(now) - underPointer(before)) / lengthOf(now) };
+      return {
+        zoom: lengthOf(now) / lengthOf(before),
+        shift: (underPointer(now) - underPointer(before)) / lengthOf(now),
+      };
     };
     // Until a scroll of the page is over, the wheel goes on with that.
     await page.waitForTimeout(300);
@@ -113,13 +116,22 @@ test('the kernel table sorts and filters', () =>
     await heading.click();
     assert.deepEqual(await values(page, '[data-key=avg_ns]'), averages.slice(0, 12));
     await page.getByLabel('Filter kernels').fill('GEMM');
-    assert.equal(await page.locator('#kernels tbody .histogram').count(), kernels.filter(({ name }) => /gemm/i.test(name)).length);
+    assert.equal(
+      await page.locator('#kernels tbody .histogram').count(),
+      kernels.filter(({ name }) => /gemm/i.test(name)).length,
+    );
   }));
 
 test('a section with no data names the flag that collects it', () =>
   withPage(path, async (page) => {
-    const flags = { timeline: '--sample-counters', roofline: '--metrics roofline', source: '--source', memory: '--unified-memory' };
-    for (const [id, flag] of Object.entries(flags)) assert.ok((await page.locator(`#${id}`).innerText()).includes(flag), id);
+    const flags = {
+      timeline: '--sample-counters',
+      roofline: '--metrics roofline',
+      source: '--source',
+      memory: '--unified-memory',
+    };
+    for (const [id, flag] of Object.entries(flags))
+      assert.ok((await page.locator(`#${id}`).innerText()).includes(flag), id);
   }));
 
 test('the theme follows the system, and then the button', () =>

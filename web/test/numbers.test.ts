@@ -8,7 +8,19 @@ import { Page } from 'playwright-core';
 import { Diagnosis, Kernels, Source, Stats } from '../src/data/types';
 import { plotTop } from '../src/timeline/plot';
 import { stored } from './stored';
-import { DEEP, json, pressInTimeline, report, scratch, showAllRows, spanTotals, TORCH, values, warpsight, withPage } from './support';
+import {
+  DEEP,
+  json,
+  pressInTimeline,
+  report,
+  scratch,
+  showAllRows,
+  spanTotals,
+  TORCH,
+  values,
+  warpsight,
+  withPage,
+} from './support';
 
 const TRACES = process.env.WARPSIGHT_TRACES ?? '../shared/traces';
 
@@ -21,8 +33,24 @@ function kinetoTrace(rank: number): string {
     return [
       { ...host, cat: 'user_annotation', name: 'step', ts, dur: 1900 },
       { ...host, cat: 'cuda_runtime', name: 'cudaLaunchKernel', ts: ts + 800, dur: 9, args },
-      { ph: 'X', pid: 0, tid: 7, cat: 'kernel', name: step % 3 ? 'forward' : 'update', ts: ts + 815, dur: 900 + step, args },
-      { ...host, cat: 'cuda_runtime', name: 'cudaDeviceSynchronize', ts: ts + 820, dur: 900 + step, args: { correlation: 2 * step + 2 } },
+      {
+        ph: 'X',
+        pid: 0,
+        tid: 7,
+        cat: 'kernel',
+        name: step % 3 ? 'forward' : 'update',
+        ts: ts + 815,
+        dur: 900 + step,
+        args,
+      },
+      {
+        ...host,
+        cat: 'cuda_runtime',
+        name: 'cudaDeviceSynchronize',
+        ts: ts + 820,
+        dur: 900 + step,
+        args: { correlation: 2 * step + 2 },
+      },
     ];
   }).flat();
   const path = join(scratch, `rank${rank}.json`);
@@ -37,12 +65,23 @@ async function checkSummary(page: Page, inputs: string[]): Promise<void> {
   }
   const diagnosis = json<Diagnosis>('diagnose', ...inputs);
   const accounts = Object.values(diagnosis.accounts).map(({ ns }) => ns);
-  assert.deepEqual(await values(page, '[data-account]'), accounts.filter((ns) => ns > 0));
+  assert.deepEqual(
+    await values(page, '[data-account]'),
+    accounts.filter((ns) => ns > 0),
+  );
   const findings = [...diagnosis.findings, ...diagnosis.estimates];
-  assert.deepEqual(await values(page, '.finding .saving data'), findings.map((finding) => finding.saving_ns));
-  assert.deepEqual(await page.locator('.finding .fix').allTextContents(), findings.map(({ fix }) => `Fix ${fix.replaceAll('`', '')}`));
+  assert.deepEqual(
+    await values(page, '.finding .saving data'),
+    findings.map((finding) => finding.saving_ns),
+  );
+  assert.deepEqual(
+    await page.locator('.finding .fix').allTextContents(),
+    findings.map(({ fix }) => `Fix ${fix.replaceAll('`', '')}`),
+  );
   const terminal = warpsight('diagnose', ...inputs);
-  const texts = await page.locator('#wall-time h2, .accounts data, .accounts .muted, .saving > *, .finding h3 code').allTextContents();
+  const texts = await page
+    .locator('#wall-time h2, .accounts data, .accounts .muted, .saving > *, .finding h3 code')
+    .allTextContents();
   for (const text of texts) assert.ok(terminal.includes(text.replace(/ of (rank|pid) \d+/, '')), text);
 }
 
@@ -50,13 +89,23 @@ async function checkKernels(page: Page, inputs: string[]): Promise<void> {
   const { kernels } = json<Stats>('stats', ...inputs);
   assert.ok(kernels.length > 0);
   await showAllRows(page, '#kernels');
-  const names = await page.locator('#kernels td.name span').evaluateAll((all) => all.map((name) => name.getAttribute('title')));
-  assert.deepEqual(names, kernels.map(({ name }) => name));
+  const names = await page
+    .locator('#kernels td.name span')
+    .evaluateAll((all) => all.map((name) => name.getAttribute('title')));
+  assert.deepEqual(
+    names,
+    kernels.map(({ name }) => name),
+  );
   for (const key of ['total_ns', 'calls', 'avg_ns', 'median_ns', 'p99_ns', 'max_ns'] as const) {
-    assert.deepEqual(await values(page, `#kernels [data-key=${key}]`), kernels.map((kernel) => kernel[key]), key);
+    assert.deepEqual(
+      await values(page, `#kernels [data-key=${key}]`),
+      kernels.map((kernel) => kernel[key]),
+      key,
+    );
   }
   const terminal = warpsight('stats', ...inputs, '--top', '1000');
-  for (const text of await page.locator('#kernels data').allTextContents()) assert.ok(terminal.includes(` ${text} `), text);
+  for (const text of await page.locator('#kernels data').allTextContents())
+    assert.ok(terminal.includes(` ${text} `), text);
 }
 
 /** The timeline's own events, added up in the page. */
@@ -64,7 +113,9 @@ async function checkTimeline(page: Page, inputs: string[]): Promise<void> {
   await pressInTimeline(page, '0', 'm');
   const { shown, expected } = await spanTotals(page, inputs);
   assert.deepEqual(shown, expected);
-  assert.deepEqual(await values(page, '#selection .item-title data'), [json<Stats>('stats', ...inputs).totals.gpu_busy_ns]);
+  assert.deepEqual(await values(page, '#selection .item-title data'), [
+    json<Stats>('stats', ...inputs).totals.gpu_busy_ns,
+  ]);
 }
 
 const CASES: Record<string, string[]> = {
@@ -87,7 +138,10 @@ for (const [name, inputs] of Object.entries(CASES)) {
 
 test('ranks share one clock', () => {
   const { recording } = stored(report(kinetoTrace(0), kinetoTrace(1)));
-  const starts = [0, 1].map((rank) => recording.tracks.find(({ kind, process }) => kind === 'stream' && process.rank === rank)!.lanes[0].start[0]);
+  const starts = [0, 1].map(
+    (rank) =>
+      recording.tracks.find(({ kind, process }) => kind === 'stream' && process.rank === rank)!.lanes[0].start[0],
+  );
   assert.equal(starts[1] - starts[0], 1e6);
 });
 
@@ -96,14 +150,23 @@ test('the critical path, memory in use and histograms add up to what the verbs s
   const parts = json<{ critical_path: { kind: string; ns: number }[] }>('diagnose', TORCH).critical_path;
   const afterStartUp = parts.reduce((sum, { kind, ns }) => sum + (kind === 'start_up' ? 0 : ns), 0);
   assert.equal(recording.tracks.find(({ kind }) => kind === 'path')?.lanes[0].busyBefore.at(-1), afterStartUp);
-  assert.equal(recording.tracks.reduce((sum, { path }) => sum + path.busyBefore[path.length], 0), afterStartUp);
+  assert.equal(
+    recording.tracks.reduce((sum, { path }) => sum + path.busyBefore[path.length], 0),
+    afterStartUp,
+  );
 
   const { pools } = json<{ pools: { peak_bytes: number }[] }>('memory', TORCH);
-  assert.deepEqual(recording.tracks.filter(({ kind }) => kind === 'memory').map(plotTop), pools.map((pool) => pool.peak_bytes));
+  assert.deepEqual(
+    recording.tracks.filter(({ kind }) => kind === 'memory').map(plotTop),
+    pools.map((pool) => pool.peak_bytes),
+  );
 
   for (const { mangled_name, calls } of results.stats.kernels) {
     const histogram = results.about.kernels.find((kernel) => kernel.mangled_name === mangled_name)!.histogram!;
-    assert.equal(histogram.reduce((sum, launches) => sum + launches), calls);
+    assert.equal(
+      histogram.reduce((sum, launches) => sum + launches),
+      calls,
+    );
   }
 });
 
@@ -116,8 +179,12 @@ test('sampled counters are plotted within what the GPU can do', () => {
 
 test('the roofline has each measured kernel, and leads to its counters', () =>
   withPage(report(DEEP), async (page) => {
-    const placed = json<Kernels>('kernels', DEEP).kernels.filter(({ metrics }) => metrics.arithmetic_intensity?.avg && metrics.flop_throughput?.avg);
-    const points = await page.locator('.point').evaluateAll((all) => all.map((point) => ['cx', 'cy'].map((key) => Number(point.getAttribute(key)))));
+    const placed = json<Kernels>('kernels', DEEP).kernels.filter(
+      ({ metrics }) => metrics.arithmetic_intensity?.avg && metrics.flop_throughput?.avg,
+    );
+    const points = await page
+      .locator('.point')
+      .evaluateAll((all) => all.map((point) => ['cx', 'cy'].map((key) => Number(point.getAttribute(key)))));
     assert.equal(points.length, placed.length);
     ['arithmetic_intensity', 'flop_throughput'].forEach((metric, axis) => {
       const logs = placed.map(({ metrics }) => Math.log(metrics[metric]!.avg!));
@@ -142,5 +209,8 @@ test('source lines and instructions have their samples', () =>
     const hottest = source.lines.find((line) => line.name === name)!;
     await page.locator('button.code-row.chosen', { hasText: hottest.source!.trim() }).waitFor();
     assert.deepEqual(await values(page, 'button.chosen data'), [hottest.samples]);
-    assert.equal((await values(page, '.listing .chosen data')).reduce((sum, one) => sum! + one!), hottest.samples);
+    assert.equal(
+      (await values(page, '.listing .chosen data')).reduce((sum, one) => sum! + one!),
+      hottest.samples,
+    );
   }));

@@ -10,7 +10,15 @@ import { stored } from './stored';
 import { BUILD, pixels, pressInTimeline, report, scratch, showAllRows, withPage } from './support';
 
 const MARKUP = '</script><img src="x" onerror="alert(1)"><!--';
-const NAMES = [MARKUP, '"quoted" \'twice\' `code` \\', 'two\\nlines', '\\x1b[31mred', 'bad\ufffd\ufffdbytes', '=SUM(A1)', '__proto__'];
+const NAMES = [
+  MARKUP,
+  '"quoted" \'twice\' `code` \\',
+  'two\\nlines',
+  '\\x1b[31mred',
+  'bad\ufffd\ufffdbytes',
+  '=SUM(A1)',
+  '__proto__',
+];
 
 const input = join(scratch, '<b>odd.wst');
 writeFileSync(input, execFileSync(join(BUILD, 'tests/bin/write_odd_recording')));
@@ -21,7 +29,10 @@ test('names stay text', () =>
     assert.equal(await page.locator('h1').textContent(), MARKUP);
     assert.ok((await page.title()).includes('<b>odd.wst'));
     for (const [i, name] of NAMES.entries()) {
-      await page.locator('#kernels tr[aria-expanded]').nth(i + 1).click();
+      await page
+        .locator('#kernels tr[aria-expanded]')
+        .nth(i + 1)
+        .click();
       assert.equal(await page.locator('.whole-name code').last().textContent(), name);
       await page.getByLabel('Search events').fill(name);
       assert.equal(await page.locator('#found').textContent(), '2 matches', name);
@@ -37,7 +48,14 @@ test('names stay text', () =>
 
 test('overlapping events get lanes of their own', () => {
   const { lanes } = stored(path).recording.tracks.find(({ name }) => name === 'Stream 9')!;
-  assert.deepEqual(lanes.map((lane) => [...lane.start, ...lane.end]), [[10e6, 14e6], [11e6, 15e6], [12e6, 16e6]]);
+  assert.deepEqual(
+    lanes.map((lane) => [...lane.start, ...lane.end]),
+    [
+      [10e6, 14e6],
+      [11e6, 15e6],
+      [12e6, 16e6],
+    ],
+  );
 });
 
 test('addresses are coloured by cause, and lead to their events', () =>
@@ -64,5 +82,7 @@ test('an empty selection says so', () =>
 test('a file that is cut short says so', async () => {
   const cut = join(scratch, 'cut.html');
   writeFileSync(cut, readFileSync(path).subarray(0, -100));
-  await withPage(cut, async (page) => assert.match(await page.getByRole('alert').innerText(), /Copy the whole file again/));
+  await withPage(cut, async (page) =>
+    assert.match(await page.getByRole('alert').innerText(), /Copy the whole file again/),
+  );
 });

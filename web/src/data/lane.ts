@@ -8,7 +8,7 @@ export function firstAtLeast(sorted: Float64Array, value: number, low = 0): numb
     low = high + 1;
     high += step;
   }
-  for (high = Math.min(high, sorted.length); low < high; ) {
+  for (high = Math.min(high, sorted.length); low < high;) {
     const middle = (low + high) >>> 1;
     if (sorted[middle] < value) low = middle + 1;
     else high = middle;
@@ -28,8 +28,9 @@ export class Lane {
   readonly address: Float64Array | null;
   /** How far above `address` the last of the merged events lies. */
   readonly reach: Float64Array | null;
+  /** How many events each merged item has. Null if none is merged. */
+  readonly merged: Float64Array | null;
   private readonly label: Float64Array | null;
-  private readonly merged: Float64Array | null;
 
   constructor(stored: StoredLane, reader: ColumnReader) {
     const [gap, length, label, correlation, value, address, merged, busy, reach] = stored.columns.map((planes) =>

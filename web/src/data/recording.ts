@@ -81,7 +81,7 @@ export class Recording {
     });
     this.tracks = this.processes.flatMap((process) => process.tracks);
     this.resolution = stored.resolution_ns;
-    const isReduced = stored.resolution_ns > 0 && this.processes.some((process) => process.merged > 0);
+    const isReduced = stored.resolution_ns > 0 && this.tracks.some((track) => track.lanes.some((lane) => lane.merged));
     this.windows = isReduced ? stored.windows.map(([from, to]) => ({ from, to })) : null;
   }
 

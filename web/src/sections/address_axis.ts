@@ -30,10 +30,12 @@ export class AddressAxis {
   /** A function from address to y, with the lowest at the bottom. Small stretches get more than their share. */
   scale(top: number, bottom: number): (address: number) => number {
     const weights = this.stretches.map(({ low, high }) => Math.sqrt(high - low));
-    const perWeight = (bottom - top - GAP_PIXELS * (weights.length - 1)) / weights.reduce((sum, weight) => sum + weight);
+    const perWeight =
+      (bottom - top - GAP_PIXELS * (weights.length - 1)) / weights.reduce((sum, weight) => sum + weight);
     return (address) => {
       let [i, floor] = [0, bottom];
-      for (; i + 1 < weights.length && address >= this.stretches[i + 1].low; i++) floor -= weights[i] * perWeight + GAP_PIXELS;
+      for (; i + 1 < weights.length && address >= this.stretches[i + 1].low; i++)
+        floor -= weights[i] * perWeight + GAP_PIXELS;
       const { low, high } = this.stretches[i];
       return floor - ((address - low) / (high - low)) * weights[i] * perWeight;
     };

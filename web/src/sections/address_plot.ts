@@ -15,6 +15,7 @@ import { AddressAxis } from './address_axis';
 const GUTTER = 128;
 const PAGE_BYTES = 4096;
 const SMALLEST_MARK = 3;
+const MOST_AT_LOADING = 20_000;
 
 interface Mark {
   item: Item;
@@ -22,7 +23,8 @@ interface Mark {
 }
 
 const isFault = (kind: string): boolean => kind.endsWith('_fault');
-const nameOf = (kind: string): string => (isFault(kind) ? `${kind.slice(0, 3).toUpperCase()} fault` : kind.replace('_', ' '));
+const nameOf = (kind: string): string =>
+  isFault(kind) ? `${kind.slice(0, 3).toUpperCase()} fault` : kind.replace('_', ' ');
 
 function addressesOf(item: Item): [low: number, high: number] {
   const { lane, index } = item;
@@ -34,7 +36,11 @@ function addressesOf(item: Item): [low: number, high: number] {
 function* itemsOf(tracks: Track[], { from, to }: Span): Generator<Item> {
   for (const track of tracks) {
     for (const lane of track.lanes) {
-      for (let index = firstAtLeast(lane.end, from); lane.address && index < lane.length && lane.start[index] <= to; index++) {
+      for (
+        let index = firstAtLeast(lane.end, from);
+        lane.address && index < lane.length && lane.start[index] <= to;
+        index++
+      ) {
         if (lane.address[index] > 0) yield { track, lane, index };
       }
     }
@@ -83,7 +89,8 @@ class AddressPlot {
 
   private itemAt(event: MouseEvent): Item | undefined {
     const { x, y } = this.surface.pointOf(event);
-    const holds = ({ box: [left, top, width, height] }: Mark) => x >= left - 2 && x <= left + width + 2 && y >= top - 2 && y <= top + height + 2;
+    const holds = ({ box: [left, top, width, height] }: Mark) =>
+      x >= left - 2 && x <= left + width + 2 && y >= top - 2 && y <= top + height + 2;
     return this.marks.filter(holds).at(-1)?.item;
   }
 
@@ -110,13 +117,18 @@ class AddressPlot {
     const painted = new Set<string>();
     this.marks = [];
     for (const item of itemsOf(this.tracks, scale.span)) {
-      const [left, right] = [item.lane.start, item.lane.end].map((times) => Math.round(scale.clampedX(times[item.index])));
+      const [left, right] = [item.lane.start, item.lane.end].map((times) =>
+        Math.round(scale.clampedX(times[item.index])),
+      );
       const [bottom, top] = addressesOf(item).map((at) => Math.round(y(at)));
       const colour = labelOf(item).kindColour;
       const key = `${left} ${right} ${top} ${bottom}${colour}`;
       if (painted.has(key)) continue;
       painted.add(key);
-      this.marks.push({ item, box: [left - 1, top - 1, Math.max(right - left + 1, SMALLEST_MARK), Math.max(bottom - top + 1, SMALLEST_MARK)] });
+      this.marks.push({
+        item,
+        box: [left - 1, top - 1, Math.max(right - left + 1, SMALLEST_MARK), Math.max(bottom - top + 1, SMALLEST_MARK)],
+      });
     }
     // Small marks go on top of large ones.
     this.marks.sort((a, b) => b.box[2] * b.box[3] - a.box[2] * a.box[3]);
@@ -132,13 +144,26 @@ class AddressPlot {
 export function addressPlot(timeline: Timeline): HTMLElement | null {
   const { recording } = timeline.scene;
   const processes = recording.processes
-    .map((process) => ({ process, tracks: process.tracks.filter((track) => track.kind === 'paging' && track.lanes.some((lane) => lane.address)) }))
+    .map((process) => ({
+      process,
+      tracks: process.tracks.filter((track) => track.kind === 'paging' && track.lanes.some((lane) => lane.address)),
+    }))
     .filter(({ tracks }) => tracks.length > 0);
   if (processes.length === 0) return null;
   const plot = new AddressPlot(timeline);
-  plot.show(processes[0].tracks);
+  // Many marks take a while, which the first picture does not wait for.
+  const watcher = new IntersectionObserver((entries) => {
+    if (!entries.some((entry) => entry.isIntersecting)) return;
+    watcher.disconnect();
+    plot.show(processes[0].tracks);
+  });
+  const items = processes[0].tracks.flatMap((track) => track.lanes).reduce((sum, lane) => sum + lane.length, 0);
+  if (items > MOST_AT_LOADING) watcher.observe(plot.surface.canvas);
+  else plot.show(processes[0].tracks);
   const kinds = new Set(processes.flatMap(({ process }) => process.labels.map((label) => label.kind)));
-  const causes = [...kinds].filter((kind) => isFault(kind) || kind.startsWith('migration') || kind === 'page_event').sort();
+  const causes = [...kinds]
+    .filter((kind) => isFault(kind) || kind.startsWith('migration') || kind === 'page_event')
+    .sort();
   return html(
     'div',
     { class: 'block' },
@@ -147,7 +172,12 @@ export function addressPlot(timeline: Timeline): HTMLElement | null {
       { class: 'section-head' },
       html('h3', {}, 'Unified-memory addresses over time'),
       legend(causes.map((kind) => [colourOf(kind), nameOf(kind)])),
-      processes.length > 1 && choice('Process', processes.map(({ process }) => process.name), (i) => plot.show(processes[i].tracks)),
+      processes.length > 1 &&
+        choice(
+          'Process',
+          processes.map(({ process }) => process.name),
+          (i) => plot.show(processes[i].tracks),
+        ),
       checkbox("Follow the timeline's zoom", false, (checked) => {
         plot.follows = checked;
         plot.surface.invalidate();

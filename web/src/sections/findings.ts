@@ -12,7 +12,7 @@ function viewOf({ all, example }: Evidence, occurrences: number): Span {
   const length = example.to - example.from;
   const period = (all.to - all.from) / Math.max(occurrences, 1);
   const repeats = period < 1e6 ? 8 : 2.6;
-  const width = Math.max(Math.min(repeats * period, 300 * length), (occurrences > 1 ? 3 : 1.4) * length);
+  const width = Math.max(Math.min(repeats * period, 1000 * length), (occurrences > 1 ? 3 : 1.4) * length);
   const middle = (example.from + example.to) / 2;
   return { from: middle - width / 2, to: middle + width / 2 };
 }
@@ -27,7 +27,8 @@ function evidenceOf(finding: Finding, { example }: FindingExtras, name: string):
 }
 
 function card(finding: Finding, extras: FindingExtras, number: string, onChoose: () => void): HTMLElement {
-  const paragraph = (name: string, text: string) => html('p', { class: name.toLowerCase() }, html('b', {}, name), ' ', ...prose(text));
+  const paragraph = (name: string, text: string) =>
+    html('p', { class: name.toLowerCase() }, html('b', {}, name), ' ', ...prose(text));
   const saving = `~${duration(finding.saving_ns)}`;
   const shares = /\((.*)\)/.exec(extras.saves)?.[1].split(', ') ?? [];
   const title = html('span', {}, html('span', { class: 'rank' }, number), finding.title);
@@ -35,7 +36,12 @@ function card(finding: Finding, extras: FindingExtras, number: string, onChoose:
     'li',
     // Choosing text to copy is no click.
     { class: 'finding', 'data-rule': finding.rule, click: () => getSelection()?.isCollapsed !== false && onChoose() },
-    html('div', { class: 'saving' }, html('data', { value: finding.saving_ns }, saving), ...shares.map((share) => html('span', {}, share))),
+    html(
+      'div',
+      { class: 'saving' },
+      html('data', { value: finding.saving_ns }, saving),
+      ...shares.map((share) => html('span', {}, share)),
+    ),
     html(
       'div',
       {},
@@ -47,12 +53,22 @@ function card(finding: Finding, extras: FindingExtras, number: string, onChoose:
         extras.at && html('code', { title: finding.call_site?.file }, extras.at),
         html('span', { class: 'rule' }, finding.rule),
       ),
-      html('div', { class: 'finding-text' }, paragraph('Why', finding.evidence), paragraph('Fix', finding.fix), paragraph('Assumes', finding.assumes)),
+      html(
+        'div',
+        { class: 'finding-text' },
+        paragraph('Why', finding.evidence),
+        paragraph('Fix', finding.fix),
+        paragraph('Assumes', finding.assumes),
+      ),
     ),
   );
 }
 
-export function findingsSection(results: Results, showEvidence: ShowEvidence, showKernel: (name: string) => void): HTMLElement {
+export function findingsSection(
+  results: Results,
+  showEvidence: ShowEvidence,
+  showKernel: (name: string) => void,
+): HTMLElement {
   const { diagnose, about, tables } = results;
   const cards: HTMLElement[] = [...diagnose.findings, ...diagnose.estimates].map((finding, i) => {
     const isEstimate = i >= diagnose.findings.length;
@@ -63,8 +79,10 @@ export function findingsSection(results: Results, showEvidence: ShowEvidence, sh
       else if (finding.kernel) showKernel(finding.kernel);
     });
   });
-  const verdict = diagnose.findings.length === 0 && tables.diagnose.find((table) => table.key === '' && table.title !== '');
-  const notesOf = (key: string) => tables.diagnose.filter((table) => table.key === key && table.title === '').flatMap((table) => table.notes);
+  const verdict =
+    diagnose.findings.length === 0 && tables.diagnose.find((table) => table.key === '' && table.title !== '');
+  const notesOf = (key: string) =>
+    tables.diagnose.filter((table) => table.key === key && table.title === '').flatMap((table) => table.notes);
   const remarks = [...notesOf(''), ...(cards.length === 0 ? notesOf('counters') : [])];
   return section(
     'findings',
@@ -72,6 +90,7 @@ export function findingsSection(results: Results, showEvidence: ShowEvidence, sh
     [cards.length > 0 && html('span', { class: 'muted' }, 'Largest saving first. Click one to see its evidence.')],
     verdict && html('div', { class: 'verdict' }, verbTable(verdict)),
     cards.length > 0 && html('ol', { class: 'findings' }, ...cards),
-    remarks.length > 0 && note(remarks.map((text) => text.trim().replace(/^--all/, '`warpsight diagnose --all`')).join(' ')),
+    remarks.length > 0 &&
+      note(remarks.map((text) => text.trim().replace(/^--all/, '`warpsight diagnose --all`')).join(' ')),
   );
 }

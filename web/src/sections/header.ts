@@ -26,7 +26,11 @@ export function header({ about, stats, diagnose }: Results, links: [id: string, 
     html(
       'header',
       {},
-      html('h1', { title: about.program ?? about.subject }, shortened(withoutFolders(about.program ?? about.subject), 140)),
+      html(
+        'h1',
+        { title: about.program ?? about.subject },
+        shortened(withoutFolders(about.program ?? about.subject), 140),
+      ),
       html('p', { class: 'muted' }, parts.filter(Boolean).join('  ·  ')),
     ),
   ];

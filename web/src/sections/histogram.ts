@@ -23,7 +23,12 @@ function bars({ counts }: Histogram, width: number, height: number): SVGElement[
 
 export function smallHistogram(histogram: Histogram): Child {
   const label = `from ${duration(histogram.least)} to ${duration(histogram.most)}`;
-  return svg('svg', { class: 'histogram', width: 120, height: 20, role: 'img', 'aria-label': label }, svg('title', {}, label), ...bars(histogram, 120, 20));
+  return svg(
+    'svg',
+    { class: 'histogram', width: 120, height: 20, role: 'img', 'aria-label': label },
+    svg('title', {}, label),
+    ...bars(histogram, 120, 20),
+  );
 }
 
 export function largeHistogram(histogram: Histogram): Child {
@@ -37,7 +42,17 @@ export function largeHistogram(histogram: Histogram): Child {
     ]),
   );
   const labels = ['start', 'middle', 'end'].map((anchor, i) =>
-    svg('text', { x: (i * width) / 2, y: height + 14, 'text-anchor': anchor }, edge(histogram, (i * counts.length) / 2)),
+    svg(
+      'text',
+      { x: (i * width) / 2, y: height + 14, 'text-anchor': anchor },
+      edge(histogram, (i * counts.length) / 2),
+    ),
   );
-  return svg('svg', { class: 'histogram', width, height: height + 18 }, ...bars(histogram, width, height), ...targets, ...labels);
+  return svg(
+    'svg',
+    { class: 'histogram', width, height: height + 18 },
+    ...bars(histogram, width, height),
+    ...targets,
+    ...labels,
+  );
 }

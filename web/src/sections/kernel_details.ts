@@ -6,11 +6,13 @@ import { sortableTable } from '../table';
 export function metricText(metric: Metric | undefined, withUncertainty = false): string {
   if (!metric) return '-';
   if (metric.avg === null) return 'undefined';
-  const margin = withUncertainty && metric.uncertainty !== undefined ? ` ± ${withUnit(metric.uncertainty, metric.unit)}` : '';
+  const margin =
+    withUncertainty && metric.uncertainty !== undefined ? ` ± ${withUnit(metric.uncertainty, metric.unit)}` : '';
   return (metric.estimated ? '~' : '') + withUnit(metric.avg, metric.unit) + margin;
 }
 
-export const occupancyOf = (figures: KernelFigures | undefined): number | null => figures?.metrics.theoretical_occupancy?.avg ?? null;
+export const occupancyOf = (figures: KernelFigures | undefined): number | null =>
+  figures?.metrics.theoretical_occupancy?.avg ?? null;
 export const orDash = <T>(value: T | null | undefined, text: (value: T) => string): string =>
   value === null || value === undefined ? '-' : text(value);
 
@@ -41,12 +43,19 @@ export function metricsList(figures: KernelFigures, namesDevice: boolean): Child
   const metrics = Object.entries(figures.metrics);
   if (metrics.length === 0) return null;
   const entry = ([name, metric]: (typeof metrics)[0]) =>
-    html('li', {}, html('span', {}, name), html('span', { class: 'muted' }, metric?.method), html('b', {}, metricText(metric, true)));
+    html(
+      'li',
+      {},
+      html('span', {}, name),
+      html('span', { class: 'muted' }, metric?.method),
+      html('b', {}, metricText(metric, true)),
+    );
   return html(
     'div',
     {},
     html('h4', {}, `For each launch${namesDevice ? ` on GPU ${figures.device}` : ''}`),
     html('ul', { class: 'metrics' }, ...metrics.map(entry)),
-    figures.shared_with && note(`Its samples may hold other work. It shared the GPU with: ${phrase(figures.shared_with)}.`),
+    figures.shared_with &&
+      note(`Its samples may hold other work. It shared the GPU with: ${phrase(figures.shared_with)}.`),
   );
 }

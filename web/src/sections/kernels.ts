@@ -39,7 +39,8 @@ function timeColumn(heading: string, key: 'total_ns' | 'avg_ns' | 'median_ns' | 
   return {
     heading,
     key: (kernel) => kernel[key],
-    cell: (kernel) => html('data', { 'data-key': key, value: kernel[key] }, mark(kernel) + orDash(kernel[key], duration)),
+    cell: (kernel) =>
+      html('data', { 'data-key': key, value: kernel[key] }, mark(kernel) + orDash(kernel[key], duration)),
   };
 }
 
@@ -49,7 +50,8 @@ function metricColumn(heading: string, name: string): Column<Kernel> {
 }
 
 function columnsFor(kernels: Kernel[]): Column<Kernel>[] {
-  const boundOf = ({ figures }: Kernel) => (figures.length > 0 && figures[0].bound !== 'unknown' ? figures[0].bound : null);
+  const boundOf = ({ figures }: Kernel) =>
+    figures.length > 0 && figures[0].bound !== 'unknown' ? figures[0].bound : null;
   const occupancy = (kernel: Kernel) => occupancyOf(kernel.figures.at(0));
   const columns: Column<Kernel>[] = [
     {
@@ -62,10 +64,15 @@ function columnsFor(kernels: Kernel[]): Column<Kernel>[] {
     {
       heading: 'share',
       key: (kernel) => kernel.share,
-      cell: ({ share }) => html('span', { class: 'share', style: `--share:${100 * (share ?? 0)}%` }, orDash(share, fraction)),
+      cell: ({ share }) =>
+        html('span', { class: 'share', style: `--share:${100 * (share ?? 0)}%` }, orDash(share, fraction)),
     },
     timeColumn('total', 'total_ns'),
-    { heading: 'calls', key: ({ calls }) => calls, cell: ({ calls }) => html('data', { 'data-key': 'calls', value: calls }, count(calls)) },
+    {
+      heading: 'calls',
+      key: ({ calls }) => calls,
+      cell: ({ calls }) => html('data', { 'data-key': 'calls', value: calls }, count(calls)),
+    },
     timeColumn('average', 'avg_ns'),
     timeColumn('median', 'median_ns'),
     timeColumn('p99', 'p99_ns'),
@@ -79,30 +86,61 @@ function columnsFor(kernels: Kernel[]): Column<Kernel>[] {
   return columns.filter(({ key }) => !key || kernels.some((kernel) => key(kernel) !== null));
 }
 
-export function kernelsSection(results: Results, showInTimeline: (name: string, shortName: string) => void): KernelsSection {
+export function kernelsSection(
+  results: Results,
+  showInTimeline: (name: string, shortName: string) => void,
+): KernelsSection {
   const kernels = joinResults(results);
   if (kernels.length === 0) {
-    const why = results.stats.totals.kernels === null ? 'Kernels were not traced. `warpsight record --trace kernel` takes them.' : 'No kernel ran in this time.';
+    const why =
+      results.stats.totals.kernels === null
+        ? 'Kernels were not traced. `warpsight record --trace kernel` takes them.'
+        : 'No kernel ran in this time.';
     return { element: emptySection('kernels', 'Kernels', why), reveal: () => undefined };
   }
   const details = (kernel: Kernel): Child[] => [
-    html('div', { class: 'whole-name' }, html('code', {}, kernel.name), button('Show in the timeline', () => showInTimeline(kernel.name, kernel.shortName))),
+    html(
+      'div',
+      { class: 'whole-name' },
+      html('code', {}, kernel.name),
+      button('Show in the timeline', () => showInTimeline(kernel.name, kernel.shortName)),
+    ),
     html(
       'div',
       { class: 'beside' },
-      kernel.histogram && html('div', {}, html('h4', {}, 'Launches by duration, on a log scale'), largeHistogram(kernel.histogram)),
-      html('div', {}, html('h4', {}, 'Launch shapes'), shapesTable(results.kernels.shapes.filter((shape) => shape.name === kernel.name))),
+      kernel.histogram &&
+        html('div', {}, html('h4', {}, 'Launches by duration, on a log scale'), largeHistogram(kernel.histogram)),
+      html(
+        'div',
+        {},
+        html('h4', {}, 'Launch shapes'),
+        shapesTable(results.kernels.shapes.filter((shape) => shape.name === kernel.name)),
+      ),
     ),
     ...kernel.figures.map((figures) => metricsList(figures, kernel.figures.length > 1)),
   ];
   const table = sortableTable(columnsFor(kernels), kernels, { firstRows: 12, details });
-  const filter = html('input', { type: 'search', placeholder: `Filter ${counted(kernels.length, 'kernel')}`, 'aria-label': 'Filter kernels' });
-  const applyFilter = () => table.filter(({ name }) => printable(name).toLowerCase().includes(filter.value.toLowerCase()));
+  const filter = html('input', {
+    type: 'search',
+    placeholder: `Filter ${counted(kernels.length, 'kernel')}`,
+    'aria-label': 'Filter kernels',
+  });
+  const applyFilter = () =>
+    table.filter(({ name }) => printable(name).toLowerCase().includes(filter.value.toLowerCase()));
   filter.addEventListener('input', applyFilter);
   const notes = results.tables.kernels.find(({ key }) => key === 'kernels')?.notes ?? [];
-  if (kernels.some(({ figures }) => figures.length > 1)) notes.push("Occupancy, counters and bound are those of the GPU on which it ran longest; a kernel's row opens to the others.");
+  if (kernels.some(({ figures }) => figures.length > 1))
+    notes.push(
+      "Occupancy, counters and bound are those of the GPU on which it ran longest; a kernel's row opens to the others.",
+    );
   return {
-    element: section('kernels', 'Kernels', [filter], html('div', { class: 'frame' }, table.element), notes.length > 0 && note(notes.join(' '))),
+    element: section(
+      'kernels',
+      'Kernels',
+      [filter],
+      html('div', { class: 'frame' }, table.element),
+      notes.length > 0 && note(notes.join(' ')),
+    ),
     reveal(name) {
       const kernel = kernels.find((one) => one.name === name);
       filter.value = '';

@@ -53,7 +53,9 @@ export function rooflineSection(results: Results, reveal: (name: string) => void
   const { kernels } = results.kernels;
   const devices = [...new Set(kernels.map((kernel) => kernel.device))];
   const plots = devices
-    .flatMap((device) => LEVELS.map((level) => ({ device, level, points: pointsOf(results, device, level.intensity, reveal) })))
+    .flatMap((device) =>
+      LEVELS.map((level) => ({ device, level, points: pointsOf(results, device, level.intensity, reveal) })),
+    )
     .filter((plot) => plot.points.length > 0);
   if (plots.length === 0) {
     const why = kernels.some((kernel) => kernel.metrics.flop_count?.avg === 0)
@@ -69,9 +71,15 @@ export function rooflineSection(results: Results, reveal: (name: string) => void
       "A point's size is its kernel's share of the time, and a click leads to its row.",
       points.some((point) => point.isEstimate) && 'Hollow points are estimates.',
       'Roofs are theoretical unless `warpsight peaks` measured them.',
-      absent > 0 && `Not shown: ${counted(absent, 'kernel')} with no counts, no floating-point operations or no traffic.`,
+      absent > 0 &&
+        `Not shown: ${counted(absent, 'kernel')} with no counts, no floating-point operations or no traffic.`,
     ];
-    const plot = rooflinePlot(points, level.name, roofsOf(results, device, [level.roof]).at(0), roofsOf(results, device, ARITHMETIC_ROOFS));
+    const plot = rooflinePlot(
+      points,
+      level.name,
+      roofsOf(results, device, [level.roof]).at(0),
+      roofsOf(results, device, ARITHMETIC_ROOFS),
+    );
     setChildren(content, html('div', { class: 'frame padded' }, plot), note(sentences.filter(Boolean).join(' ')));
   };
   show(0);

@@ -38,13 +38,21 @@ function grid(x: Axis, y: Axis, level: string): SVGElement[] {
   return [
     ...x.decades.flatMap((value) => [
       svg('path', { class: 'grid', d: `M${x.at(value)} ${top}V${bottom}` }),
-      svg('text', { x: x.at(value), y: bottom + 16, 'text-anchor': 'middle' }, value >= 1e5 || value < 1e-3 ? value.toExponential() : String(value)),
+      svg(
+        'text',
+        { x: x.at(value), y: bottom + 16, 'text-anchor': 'middle' },
+        value >= 1e5 || value < 1e-3 ? value.toExponential() : String(value),
+      ),
     ]),
     ...y.decades.flatMap((value) => [
       svg('path', { class: 'grid', d: `M${left} ${y.at(value)}H${right}` }),
       svg('text', { x: left - 8, y: y.at(value) + 4, 'text-anchor': 'end' }, rate(value, 'FLOP').replace(/\.0+ /, ' ')),
     ]),
-    svg('text', { x: (left + right) / 2, y: HEIGHT - 6, 'text-anchor': 'middle' }, `operations for each byte of ${level} traffic`),
+    svg(
+      'text',
+      { x: (left + right) / 2, y: HEIGHT - 6, 'text-anchor': 'middle' },
+      `operations for each byte of ${level} traffic`,
+    ),
   ];
 }
 
@@ -61,13 +69,20 @@ function roofs(x: Axis, y: Axis, memory: Roof | undefined, arithmetic: Roof[]): 
   });
   if (!memory) return flat;
   const from = Math.max(leastX, leastY / memory.value);
-  const to = Math.min((arithmetic.at(0)?.value ?? y.decades[y.decades.length - 1]) / memory.value, x.decades[x.decades.length - 1]);
+  const to = Math.min(
+    (arithmetic.at(0)?.value ?? y.decades[y.decades.length - 1]) / memory.value,
+    x.decades[x.decades.length - 1],
+  );
   const [[x0, y0], [x1, y1]] = [from, to].map((intensity) => [x.at(intensity), y.at(intensity * memory.value)]);
   const turn = `translate(${(x0 + x1) / 2} ${(y0 + y1) / 2}) rotate(${(Math.atan2(y1 - y0, x1 - x0) * 180) / Math.PI})`;
   return [
     ...flat,
     svg('path', { class: 'roof', d: `M${x0} ${y0}L${x1} ${y1}` }),
-    svg('text', { class: 'halo', transform: turn, y: -6, 'text-anchor': 'middle' }, `${memory.name} ${rate(memory.value)}`),
+    svg(
+      'text',
+      { class: 'halo', transform: turn, y: -6, 'text-anchor': 'middle' },
+      `${memory.name} ${rate(memory.value)}`,
+    ),
   ];
 }
 
@@ -96,19 +111,33 @@ function labels(points: Point[], x: Axis, y: Axis): SVGElement[] {
     const [centre, reach, width] = [x.at(point.intensity), radiusOf(point) + 4, text.length * LETTER];
     const left = centre + reach + width > PLOT.right ? centre - reach - width : centre + reach;
     const label = { left, right: left + width, y: y.at(point.flops) + 12, text };
-    if (!placed.some((other) => other.left < label.right && label.left < other.right && Math.abs(other.y - label.y) < 13)) placed.push(label);
+    if (
+      !placed.some((other) => other.left < label.right && label.left < other.right && Math.abs(other.y - label.y) < 13)
+    )
+      placed.push(label);
   }
   return placed.map((label) => svg('text', { class: 'halo point-name', x: label.left, y: label.y }, label.text));
 }
 
 /** The points come longest first, and the arithmetic roofs highest first. */
 export function rooflinePlot(points: Point[], level: string, memory: Roof | undefined, arithmetic: Roof[]): SVGElement {
-  const ridges = memory ? arithmetic.flatMap(({ value }) => [value / memory.value / 30, (3 * value) / memory.value]) : [];
+  const ridges = memory
+    ? arithmetic.flatMap(({ value }) => [value / memory.value / 30, (3 * value) / memory.value])
+    : [];
   const x = logAxis([...points.map((point) => point.intensity), ...ridges], PLOT.left, PLOT.right);
-  const y = logAxis([...points.map((point) => point.flops), ...arithmetic.map((roof) => roof.value)], PLOT.bottom, PLOT.top);
+  const y = logAxis(
+    [...points.map((point) => point.flops), ...arithmetic.map((roof) => roof.value)],
+    PLOT.bottom,
+    PLOT.top,
+  );
   return svg(
     'svg',
-    { class: 'roofline', viewBox: `0 0 ${WIDTH} ${HEIGHT}`, role: 'group', 'aria-label': 'Roofline, on logarithmic axes' },
+    {
+      class: 'roofline',
+      viewBox: `0 0 ${WIDTH} ${HEIGHT}`,
+      role: 'group',
+      'aria-label': 'Roofline, on logarithmic axes',
+    },
     ...grid(x, y, level),
     ...roofs(x, y, memory, arithmetic),
     ...points.map((point) => dot(point, x, y)),

@@ -6,7 +6,8 @@ import { withTooltip } from '../tooltip';
 
 const STALL_COLOURS = [HUES.vermilion, HUES.blue, HUES.yellow, HUES.green, HUES.purple, HUES.sky];
 
-const placeOf = ({ file, line }: SourceLine): string => (file === null ? '' : `${file.slice(file.lastIndexOf('/') + 1)}:${line}`);
+const placeOf = ({ file, line }: SourceLine): string =>
+  file === null ? '' : `${file.slice(file.lastIndexOf('/') + 1)}:${line}`;
 const isSameLine = (a: SourceLine, b: SourceLine | undefined): boolean => a.file === b?.file && a.line === b.line;
 const mostSamples = (rows: Stalled[]): number => rows.reduce((most, row) => Math.max(most, row.samples), 1);
 
@@ -16,7 +17,9 @@ function stallCells(source: Source, { samples, stalls, share }: Stalled, most: n
   const reasons = source.stalls.flatMap(({ name, words }, i) =>
     Object.hasOwn(stalls, name) ? { words, colour: STALL_COLOURS[i] ?? HUES.grey, samples: stalls[name].samples } : [],
   );
-  const parts = reasons.map((reason) => html('i', { style: `width:${(100 * reason.samples) / most}%;background:${reason.colour}` }));
+  const parts = reasons.map((reason) =>
+    html('i', { style: `width:${(100 * reason.samples) / most}%;background:${reason.colour}` }),
+  );
   return [
     html('data', { value: samples }, fraction(share ?? 0)),
     withTooltip(html('span', { class: 'stall-bar' }, ...parts), () => [
@@ -26,16 +29,33 @@ function stallCells(source: Source, { samples, stalls, share }: Stalled, most: n
   ];
 }
 
-function listingPane(source: Source, instructions: Instruction[]): { pane: HTMLElement; show: (line: SourceLine | null) => void } {
+function listingPane(
+  source: Source,
+  instructions: Instruction[],
+): { pane: HTMLElement; show: (line: SourceLine | null) => void } {
   const most = mostSamples(instructions);
   const pane = html('div', { class: 'code listing', tabindex: 0, role: 'group', 'aria-label': 'Machine code' });
   const rows = instructions.map((one, i) => {
-    if (one.file !== null && !isSameLine(one, instructions[i - 1])) pane.append(html('div', { class: 'comment' }, `${placeOf(one)}  ${one.source?.trim().replace(/\s+/g, ' ') ?? ''}`));
+    if (one.file !== null && !isSameLine(one, instructions[i - 1]))
+      pane.append(
+        html('div', { class: 'comment' }, `${placeOf(one)}  ${one.source?.trim().replace(/\s+/g, ' ') ?? ''}`),
+      );
     if (one.label) pane.append(html('div', { class: 'comment' }, `${one.label}:`));
     const offset = html('span', { class: 'muted' }, one.offset.toString(16).padStart(4, '0'));
-    return pane.appendChild(html('div', { class: 'code-row' }, ...stallCells(source, one, most), offset, html('span', {}, one.sass ?? '(not disassembled)')));
+    return pane.appendChild(
+      html(
+        'div',
+        { class: 'code-row' },
+        ...stallCells(source, one, most),
+        offset,
+        html('span', {}, one.sass ?? '(not disassembled)'),
+      ),
+    );
   });
-  if (rows.length === 0) pane.append(note('This kernel is not among those that the page lists. `warpsight source --kernel NAME --listing` lists it.'));
+  if (rows.length === 0)
+    pane.append(
+      note('This kernel is not among those that the page lists. `warpsight source --kernel NAME --listing` lists it.'),
+    );
   const show = (line: SourceLine | null) => {
     let hottest = -1;
     instructions.forEach((one, i) => {
@@ -50,7 +70,10 @@ function listingPane(source: Source, instructions: Instruction[]): { pane: HTMLE
 function kernelPanes(source: Source, name: string): HTMLElement[] {
   const byHeat = source.lines.filter((line) => line.name === name);
   const lines = [...byHeat].sort((a, b) => (a.file ?? '').localeCompare(b.file ?? '') || (a.line ?? 0) - (b.line ?? 0));
-  const listing = listingPane(source, source.listing.filter((one) => one.name === name));
+  const listing = listingPane(
+    source,
+    source.listing.filter((one) => one.name === name),
+  );
   const most = mostSamples(lines);
   const hasOneFile = lines.every(({ file }) => file === lines[0].file);
   const choose = (line: SourceLine | null) => {
@@ -69,7 +92,13 @@ function kernelPanes(source: Source, name: string): HTMLElement[] {
   // The pane can scroll only once it is laid out.
   requestAnimationFrame(() => choose(byHeat.at(0) ?? null));
   const file = hasOneFile && lines.length > 0 && html('div', { class: 'comment' }, lines[0].file);
-  const pane = html('div', { class: 'code' }, file, ...rows, rows.length === 0 && note('No source lines. Compile with `nvcc -lineinfo`.'));
+  const pane = html(
+    'div',
+    { class: 'code' },
+    file,
+    ...rows,
+    rows.length === 0 && note('No source lines. Compile with `nvcc -lineinfo`.'),
+  );
   return [pane, listing.pane];
 }
 
@@ -83,12 +112,19 @@ export function sourceSection({ source, stats, about, tables }: Results): HTMLEl
   show(0);
   const shortNames = new Map(about.kernels.map((kernel) => [kernel.name, kernel.short_name]));
   const names = source.kernels.map(({ name, share }) => `${fraction(share ?? 0)}  ${shortNames.get(name) ?? name}`);
-  const reasons = source.stalls.slice(0, STALL_COLOURS.length).map(({ words, meaning }, i): [string, string, string] => [STALL_COLOURS[i], words, meaning]);
+  const reasons = source.stalls
+    .slice(0, STALL_COLOURS.length)
+    .map(({ words, meaning }, i): [string, string, string] => [STALL_COLOURS[i], words, meaning]);
   return section(
     'source',
     'Source',
-    [legend(source.stalls.length > reasons.length ? [...reasons, [HUES.grey, 'other']] : reasons), choice('Kernel', names, show)],
-    ...source.quality.warnings.filter((text) => !stats.quality.warnings.includes(text)).map((text) => html('p', { class: 'notice' }, ...prose(text))),
+    [
+      legend(source.stalls.length > reasons.length ? [...reasons, [HUES.grey, 'other']] : reasons),
+      choice('Kernel', names, show),
+    ],
+    ...source.quality.warnings
+      .filter((text) => !stats.quality.warnings.includes(text))
+      .map((text) => html('p', { class: 'notice' }, ...prose(text))),
     panes,
     ...tables.source.flatMap((table) => table.notes).map(note),
   );

@@ -22,7 +22,12 @@ const COLOURS: Record<string, string | undefined> = {
 function totals({ stats }: Results): HTMLElement {
   const figure = (key: keyof typeof stats.totals, name: string, text: (value: number) => string) => {
     const value = stats.totals[key];
-    return html('li', {}, html('data', { 'data-total': key, value }, value === null ? 'not collected' : text(value)), name);
+    return html(
+      'li',
+      {},
+      html('data', { 'data-total': key, value }, value === null ? 'not collected' : text(value)),
+      name,
+    );
   };
   return html(
     'ul',
@@ -51,12 +56,23 @@ export function wallTimeSection(results: Results): HTMLElement {
     .filter((account) => account.ns > 0);
   const parts = accounts.map(({ name, time, share, colour, className }) =>
     withTooltip(
-      html('div', { class: className, style: `flex-grow:${share * 1000};background-color:${colour}` }, share > 0.13 && html('span', {}, `${name} ${fraction(share)}`)),
+      html(
+        'div',
+        { class: className, style: `flex-grow:${share * 1000};background-color:${colour}` },
+        share > 0.13 && html('span', {}, `${name} ${fraction(share)}`),
+      ),
       () => [html('b', {}, name), html('div', {}, `${time}, ${fraction(share)}`)],
     ),
   );
   const entries = accounts.map(({ key, ns, name, time, share, colour, className }) =>
-    html('li', {}, swatch(colour, className), name, html('data', { 'data-account': key, value: ns }, time), html('span', { class: 'muted' }, fraction(share))),
+    html(
+      'li',
+      {},
+      swatch(colour, className),
+      name,
+      html('data', { 'data-account': key, value: ns }, time),
+      html('span', { class: 'muted' }, fraction(share)),
+    ),
   );
   const whose = diagnose.processes.length > 1 ? ` of ${about.process}` : '';
   return section(

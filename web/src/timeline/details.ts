@@ -51,7 +51,13 @@ export function detailsOf(item: Item, isWhole: boolean): Child[] {
   const label = labelOf(item);
   const { from, to } = spanOf(item);
   const events = lane.eventsAt(index);
-  const title = track.unit ? track.name : events > 1 ? `${format.count(events)} merged events` : isWhole ? label.name : label.shortName;
+  const title = track.unit
+    ? track.name
+    : events > 1
+      ? `${format.count(events)} merged events`
+      : isWhole
+        ? label.name
+        : label.shortName;
   return [
     html('div', { class: 'item-title' }, !track.unit && swatch(label.colour), html('span', {}, title)),
     label.note && (events === 1 || track.unit) ? html('div', { class: 'muted' }, label.note) : null,

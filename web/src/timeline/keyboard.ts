@@ -17,7 +17,12 @@ export const KEYS: [keys: string, effect: string][] = [
 ];
 
 /** By place on the keyboard, so that they lie together in every layout: zoom, and pan. */
-const MOVES: Record<string, [number, number] | undefined> = { KeyW: [-1, 0], KeyS: [1, 0], KeyA: [0, -1], KeyD: [0, 1] };
+const MOVES: Record<string, [number, number] | undefined> = {
+  KeyW: [-1, 0],
+  KeyS: [1, 0],
+  KeyA: [0, -1],
+  KeyD: [0, 1],
+};
 const ZOOM_IN_A_SECOND = 16;
 const VIEWS_IN_A_SECOND = 1.2;
 /** What a tap is worth. */
@@ -28,7 +33,9 @@ function neighbourOf(timeline: Timeline, across: number, down: number): Item | n
   if (selected && across !== 0) {
     return { ...selected, index: Math.min(Math.max(selected.index + across, 0), selected.lane.length - 1) };
   }
-  const lanes = layout.rows.flatMap(({ track }) => (track && holdsEvents(track) ? track.lanes.map((lane) => ({ track, lane })) : []));
+  const lanes = layout.rows.flatMap(({ track }) =>
+    track && holdsEvents(track) ? track.lanes.map((lane) => ({ track, lane })) : [],
+  );
   const { from, to } = selected ? spanOf(selected) : viewport.span;
   const step = selected ? down : 1;
   for (let i = lanes.findIndex(({ lane }) => lane === selected?.lane) + step; i >= 0 && i < lanes.length; i += step) {
@@ -41,14 +48,16 @@ function neighbourOf(timeline: Timeline, across: number, down: number): Item | n
 function commandsOf(timeline: Timeline, inFocus: boolean): Record<string, (() => void) | undefined> {
   const { scene } = timeline;
   const { viewport, selected } = scene;
-  const walk = (across: number, down: number) => (inFocus ? () => timeline.reveal(neighbourOf(timeline, across, down)) : undefined);
+  const walk = (across: number, down: number) =>
+    inFocus ? () => timeline.reveal(neighbourOf(timeline, across, down)) : undefined;
   return {
     ArrowLeft: walk(-1, 0),
     ArrowRight: walk(1, 0),
     ArrowUp: walk(0, -1),
     ArrowDown: walk(0, 1),
     l: () => timeline.reveal(selected && (partnersOf(selected).at(0) ?? selected)),
-    m: () => timeline.selectSpan({ from: Math.max(Math.floor(viewport.span.from), 0), to: Math.ceil(viewport.span.to) }),
+    m: () =>
+      timeline.selectSpan({ from: Math.max(Math.floor(viewport.span.from), 0), to: Math.ceil(viewport.span.to) }),
     f: () => viewport.show(widened(scene.selectedSpan ?? (selected ? spanOf(selected) : viewport.whole), 0.1)),
     '0': () => viewport.show(viewport.whole),
     '/': () => timeline.searchBox.focus(),

@@ -22,7 +22,8 @@ export class Minimap {
     });
     canvas.addEventListener('pointermove', (event) => {
       const [from, to] = [pressedAt, timeOf(event)].sort((a, b) => a - b);
-      if (canvas.hasPointerCapture(event.pointerId) && to - from > 3 * this.scale().nsPerPixel) scene.viewport.show({ from, to });
+      if (canvas.hasPointerCapture(event.pointerId) && to - from > 3 * this.scale().nsPerPixel)
+        scene.viewport.show({ from, to });
     });
   }
 
@@ -60,11 +61,22 @@ export class Minimap {
       from = x + 1;
     }
     pen.fillStyle = inks.mark;
-    if (evidence) pen.fillRect(scale.x(evidence.all.from), 1, Math.max((evidence.all.to - evidence.all.from) / scale.nsPerPixel, 2), 3);
+    if (evidence)
+      pen.fillRect(
+        scale.x(evidence.all.from),
+        1,
+        Math.max((evidence.all.to - evidence.all.from) / scale.nsPerPixel, 2),
+        3,
+      );
     pen.fillStyle = inks.line;
     pen.fillRect(scale.left - 1, 0, 1, height);
     pen.strokeStyle = inks.text;
     pen.lineWidth = 1.5;
-    pen.strokeRect(scale.x(viewport.span.from) + 0.75, 0.75, Math.max(viewport.length / scale.nsPerPixel - 1.5, 1), height - 1.5);
+    pen.strokeRect(
+      scale.x(viewport.span.from) + 0.75,
+      0.75,
+      Math.max(viewport.length / scale.nsPerPixel - 1.5, 1),
+      height - 1.5,
+    );
   }
 }

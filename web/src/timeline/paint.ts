@@ -37,7 +37,11 @@ function paintTitle({ pen, inks, width }: Frame, scene: Scene, row: Row): void {
   pen.fillText(name, 10, track.unit ? y - 2 : y);
   pen.fillStyle = inks.muted;
   if (track.unit) {
-    pen.fillText(fitText(pen, `${track.note}, 0 to ${plotText(track, plotTop(track)).replace('.0%', '%')}`, gutter - 16), 10, y + 12);
+    pen.fillText(
+      fitText(pen, `${track.note}, 0 to ${plotText(track, plotTop(track)).replace('.0%', '%')}`, gutter - 16),
+      10,
+      y + 12,
+    );
     return;
   }
   const left = 16 + pen.measureText(name).width;
@@ -56,7 +60,8 @@ function paintTrack(frame: Frame, scene: Scene, scale: Scale, row: Row): void {
     if (band.top + laneHeight < scene.scrollTop || band.top > scene.scrollTop + frame.height) return;
     paintLane(frame.pen, lane, track.process.labels, scale, band, scene.matches);
   });
-  if (scene.showsPath) paintStrip(frame.pen, track.path, scale, { top: row.top + row.height - 5, height: 3 }, frame.inks.path);
+  if (scene.showsPath)
+    paintStrip(frame.pen, track.path, scale, { top: row.top + row.height - 5, height: 3 }, frame.inks.path);
 }
 
 function paintOutline({ pen, inks }: Frame, scene: Scene, scale: Scale, item: Item | null, lineWidth: number): void {
@@ -65,7 +70,12 @@ function paintOutline({ pen, inks }: Frame, scene: Scene, scale: Scale, item: It
   const { from, to } = spanOf(item);
   pen.strokeStyle = inks.text;
   pen.lineWidth = lineWidth;
-  pen.strokeRect(scale.clampedX(from), band.top - 0.5, Math.max(scale.clampedX(to) - scale.clampedX(from), 1), band.height);
+  pen.strokeRect(
+    scale.clampedX(from),
+    band.top - 0.5,
+    Math.max(scale.clampedX(to) - scale.clampedX(from), 1),
+    band.height,
+  );
   pen.lineWidth = 1;
 }
 
@@ -79,7 +89,14 @@ function tintSpan({ pen, height }: Frame, scale: Scale, span: Span, colour: stri
 }
 
 /** Its edges, and a caption in the ruler. */
-function markSpan({ pen, height }: Frame, scale: Scale, span: Span, colour: string, caption: string, ink: string): void {
+function markSpan(
+  { pen, height }: Frame,
+  scale: Scale,
+  span: Span,
+  colour: string,
+  caption: string,
+  ink: string,
+): void {
   if (span.to < scale.span.from || span.from > scale.span.to) return;
   const [left, right] = [span.from, span.to].map((time) => Math.round(scale.clampedX(time)));
   pen.fillStyle = colour;
@@ -109,7 +126,9 @@ export function paintMergedTime({ pen, inks }: Frame, scene: Scene, scale: Scale
 export function paintTimeline(frame: Frame, scene: Scene): void {
   const { pen, width, height, inks } = frame;
   const scale = scaleOf(scene, width);
-  const rows = scene.layout.rows.filter((row) => row.top + row.height > scene.scrollTop && row.top < scene.scrollTop + height);
+  const rows = scene.layout.rows.filter(
+    (row) => row.top + row.height > scene.scrollTop && row.top < scene.scrollTop + height,
+  );
   paintMergedTime(frame, scene, scale, 0, height);
   const { evidence, selectedSpan: span } = scene;
   if (evidence) tintSpan(frame, scale, evidence.example, inks.mark);

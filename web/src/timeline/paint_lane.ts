@@ -25,7 +25,10 @@ class Runs {
   private colour = '';
   private alpha = 0;
 
-  constructor(private readonly pen: CanvasRenderingContext2D, private readonly band: Band) {}
+  constructor(
+    private readonly pen: CanvasRenderingContext2D,
+    private readonly band: Band,
+  ) {}
 
   add(from: number, to: number, colour: string, alpha: number): void {
     if (from !== this.to || colour !== this.colour || alpha !== this.alpha) {
@@ -66,7 +69,12 @@ export function paintLane(
       const dim = isDim(i, i + 1);
       // A hairline parts events that touch.
       const gap = events === 1 && right - left > 4 ? 1 : 0;
-      runs.add(left, right - gap, events > 1 ? label.kindColour : label.colour, dim ? UNMATCHED : shadeOf(lane.densityAt(i)));
+      runs.add(
+        left,
+        right - gap,
+        events > 1 ? label.kindColour : label.colour,
+        dim ? UNMATCHED : shadeOf(lane.densityAt(i)),
+      );
       if (right - left < NARROWEST_TEXT || band.height < LOWEST_TEXT || dim) return;
       const x = Math.max(left, scale.left) + 4;
       texts.push([events > 1 ? `${count(events)} merged` : label.shortName, x, right - x - 3]);

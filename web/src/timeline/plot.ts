@@ -53,7 +53,11 @@ export function paintPlot({ pen }: Frame, track: Track, scale: Scale, band: Band
   };
   sweep(lane, scale, {
     item: (i) =>
-      add(Math.round(scale.clampedX(lane.start[i])), Math.round(scale.clampedX(lane.end[i])), plotValue(track, i, i + 1)),
+      add(
+        Math.round(scale.clampedX(lane.start[i])),
+        Math.round(scale.clampedX(lane.end[i])),
+        plotValue(track, i, i + 1),
+      ),
     crowd: (x, first, end) => add(x, x + 1, plotValue(track, first, end)),
   });
   const floor = band.top + band.height;

@@ -75,7 +75,8 @@ export function listenToPointer(timeline: Timeline): void {
     scene.hovered = drag?.hasMoved ? null : itemAt(timeline, x, y);
     if (scene.hovered) showTooltip(event, ...detailsOf(scene.hovered, false));
     else hideTooltip();
-    canvas.style.cursor = scene.hovered || rowInGutter(x, y) ? 'pointer' : y < RULER || event.shiftKey ? 'col-resize' : '';
+    canvas.style.cursor =
+      scene.hovered || rowInGutter(x, y) ? 'pointer' : y < RULER || event.shiftKey ? 'col-resize' : '';
     if (drag?.hasMoved && drag.selects) {
       const [from, to] = [drag.time, time].map((edge) => Math.max(Math.round(edge), 0)).sort((a, b) => a - b);
       scene.selectedSpan = { from, to: Math.max(to, from + 1) };

@@ -39,6 +39,7 @@ export function budgetNotice(recording: Recording, viewport: Viewport, about: Ab
   const text =
     `To fit ${about.budget_bytes / 1e6} MB, ${count(recording.sum('merged'))} of ${counted(recording.sum('events'), 'event')} ` +
     `are merged in the shaded time, in stretches of ${duration(recording.resolution)}. ` +
+    (recording.tracks.some((track) => track.unit) ? 'Plots show means there, and peaks of memory. ' : '') +
     (windows.length > 0 ? `Every event is kept from ${windows.map(spell).join(' and from ')}. ` : '') +
     'All totals on this page cover every event. For the rest, zoom in and run ';
   return html('p', { class: 'notice', id: 'budget' }, ...prose(text), command);
@@ -52,7 +53,10 @@ export function missingTracks(recording: Recording): HTMLElement | null {
     untimed > 0 && `Not drawn: ${counted(untimed, 'event')} replayed for counters, or with invalid times.`,
     !has('calls') && 'No API calls: `warpsight record` takes them unless `--trace` leaves out `api`.',
     !has('memory') && 'No allocations: `warpsight record` takes them unless `--trace` leaves out `alloc`.',
-    !has('counter') && (reason ? `No sampled counters: ${reason}` : 'No sampled counters: `warpsight record --sample-counters` takes them.'),
+    !has('counter') &&
+      (reason
+        ? `No sampled counters: ${reason}`
+        : 'No sampled counters: `warpsight record --sample-counters` takes them.'),
   ].filter(Boolean);
   return sentences.length > 0 ? note(sentences.join(' ')) : null;
 }

@@ -21,14 +21,24 @@ export function spanPanel(recording: Recording, span: Span): Child[] {
       'div',
       { class: 'item-title' },
       html('span', {}, `${format.duration(length)} selected`),
-      busy !== null && html('data', { class: 'muted', value: busy }, `GPU busy ${format.duration(busy)} (${format.fraction(busy / length)})`),
+      busy !== null &&
+        html(
+          'data',
+          { class: 'muted', value: busy },
+          `GPU busy ${format.duration(busy)} (${format.fraction(busy / length)})`,
+        ),
       html('code', {}, options),
     ),
     totals.some((total) => !total.label) &&
       note('The rows with names leave out the merged events. `warpsight stats` with these options names them all.'),
     sortableTable(
       [
-        { heading: 'name', isText: true, key: (total) => total.name, cell: (total) => html('span', {}, total.label && swatch(total.label.colour), total.name) },
+        {
+          heading: 'name',
+          isText: true,
+          key: (total) => total.name,
+          cell: (total) => html('span', {}, total.label && swatch(total.label.colour), total.name),
+        },
         { heading: 'kind', isText: true, key: (total) => total.group, cell: (total) => total.group },
         figure('time inside', (total) => total.inside, format.duration),
         figure('of the span', (total) => total.inside / length, format.fraction),

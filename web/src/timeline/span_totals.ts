@@ -28,7 +28,14 @@ export function totalsOf(recording: Recording, { from, to }: Span): Total[] {
     const group = GROUPS[track.kind] ?? track.kind;
     const totalOf = (label: Label | null): Total => {
       const key = label ? `${group}:${label.name}` : group;
-      const total = totals.get(key) ?? { group, label, name: label?.shortName ?? '(merged events)', count: 0, ns: 0, inside: 0 };
+      const total = totals.get(key) ?? {
+        group,
+        label,
+        name: label?.shortName ?? '(merged events)',
+        count: 0,
+        ns: 0,
+        inside: 0,
+      };
       totals.set(key, total);
       return total;
     };

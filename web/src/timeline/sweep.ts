@@ -15,7 +15,7 @@ export function sweep(lane: Lane, scale: Scale, visit: Sweeper): void {
   const { start, end, busyBefore } = lane;
   const wide = NARROWEST_ITEM * scale.nsPerPixel;
   let x = scale.left;
-  for (let i = firstAtLeast(end, scale.span.from); i < lane.length && start[i] <= scale.span.to; ) {
+  for (let i = firstAtLeast(end, scale.span.from); i < lane.length && start[i] <= scale.span.to;) {
     if (end[i] - start[i] >= wide) {
       visit.item(i++);
       continue;

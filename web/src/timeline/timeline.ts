@@ -135,7 +135,10 @@ export class Timeline {
   private search(test: ((label: Label) => boolean) | null): void {
     const { recording } = this.scene;
     const matches = (this.scene.matches = test && new Matches(recording.tracks, test));
-    setChildren(this.found, matches && counted(matches.total, 'match', 'matches') + (recording.windows ? ' not merged' : ''));
+    setChildren(
+      this.found,
+      matches && counted(matches.total, 'match', 'matches') + (recording.windows ? ' not merged' : ''),
+    );
     this.repaint();
   }
 
@@ -194,7 +197,13 @@ export class Timeline {
       'Timeline',
       tools,
       budgetNotice(recording, viewport, about),
-      html('div', { class: 'frame' }, html('div', { class: 'minimap-row' }, this.minimap.surface.canvas), scroller, this.panel),
+      html(
+        'div',
+        { class: 'frame' },
+        html('div', { class: 'minimap-row' }, this.minimap.surface.canvas),
+        scroller,
+        this.panel,
+      ),
       html('ul', { class: 'keys' }, ...KEYS.map(([keys, effect]) => html('li', {}, html('kbd', {}, keys), effect))),
       missingTracks(recording),
     );

@@ -11,7 +11,11 @@ export function widened(span: Span, share: number): Span {
 export class Scale {
   readonly nsPerPixel: number;
 
-  constructor(readonly span: Span, readonly left: number, readonly right: number) {
+  constructor(
+    readonly span: Span,
+    readonly left: number,
+    readonly right: number,
+  ) {
     this.nsPerPixel = (span.to - span.from) / Math.max(right - left, 1);
   }
 
