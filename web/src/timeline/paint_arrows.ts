@@ -3,7 +3,7 @@ import { Item, spanOf } from '../data/recording';
 import { Frame } from '../surface';
 import { partnersOf } from './launches';
 import { laneTop, Row } from './layout';
-import { Band } from './paint_lane';
+import { Band } from './pixel_row';
 import { Scene } from './scene';
 import { Scale } from './viewport';
 

@@ -2,7 +2,7 @@ import { Track } from '../data/recording';
 import { bytes, fraction, rate } from '../format';
 import { Frame } from '../surface';
 import { HUES } from '../theme';
-import { Band } from './paint_lane';
+import { Band } from './pixel_row';
 import { sweep } from './sweep';
 import { Scale } from './viewport';
 
