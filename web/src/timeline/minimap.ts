@@ -52,7 +52,7 @@ export class Minimap {
     if (this.load.length !== width) this.load = this.measure(scale);
     paintMergedTime(frame, this.scene, scale, 0, height);
     pen.fillStyle = inks.muted;
-    pen.fillText('GPU activity overall', 10, height / 2);
+    pen.fillText('Whole run: busiest stream', 10, height / 2);
     pen.fillStyle = HUES.sky;
     for (let x = scale.left, from = x; x < width; x++) {
       const bar = Math.round(this.load[x] * (height - 8));
