@@ -179,6 +179,18 @@ json lane_json(const Lane& lane, std::vector<std::string_view>& planes) {
   return {{"rows", lane.rows()}, {"columns", columns}};
 }
 
+// The times before, between and after the capture windows. Null stands for the end.
+json uncaptured_json(const model::Process& process, u64 origin) {
+  json spans = json::array();
+  u64 from = origin;
+  for (const schema::Window& window : process.windows) {
+    if (from < window.start) spans.push_back({from - origin, window.start - origin});
+    from = std::max(from, window.end);
+  }
+  if (!process.windows.empty() && from != model::kAbsent) spans.push_back({from - origin, nullptr});
+  return spans;
+}
+
 // Null if the tracks have them, or if none happened.
 json why_missing(const model::Process& process, std::string_view key) {
   const model::Collection collection = process.collection(key);
@@ -245,6 +257,7 @@ std::string timeline_json(const std::vector<ProcessTracks>& processes, const Gat
                    {"untimed", process.untimed},
                    {"no_counters", why_missing(facts, property::kCounterSamples)},
                    {"no_migrations", why_missing(facts, property::kMigrations)},
+                   {"uncaptured", uncaptured_json(facts, gathering.origin)},
                    {"labels", labels},
                    {"tracks", tracks}});
   }

@@ -1,4 +1,5 @@
-// Writes the recording of web/test/odd.test.ts: hostile names, overlapping events, paging and a loss.
+// Writes the recording of web/test/odd.test.ts: hostile names, overlapping events, paging, windows and a
+// loss.
 
 #include <cstdio>
 #include <string>
@@ -57,6 +58,8 @@ int main() try {
   add_names(file);
   add_overlaps(file);
   add_paging(file);
+  file.add(warpsight::schema::Window{kEpoch, kEpoch + 8 * kMs});
+  file.add(warpsight::schema::Window{kEpoch + 10 * kMs, kEpoch + 17 * kMs});
   file.add(warpsight::schema::Checkpoint{kEpoch + 17 * kMs, kEpoch + 17 * kMs, 3});
   const std::string& bytes = file.finish();
   return std::fwrite(bytes.data(), 1, bytes.size(), stdout) == bytes.size() ? 0 : 1;

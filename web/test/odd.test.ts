@@ -68,6 +68,15 @@ test('addresses are coloured by cause, and lead to their events', () =>
     assert.match(await page.locator('#selection').innerText(), /user prefetch.*1\.00 MiB.*0x7f0000300000/s);
   }));
 
+test('time between capture windows does not pass for idle', () =>
+  withPage(path, async (page) => {
+    assert.deepEqual(stored(path).recording.processes[0].uncaptured, [
+      [8e6, 10e6],
+      [17e6, null],
+    ]);
+    assert.ok((await pixels(page, '.tracks', '#dce1e8')) > 25_000);
+  }));
+
 test('a loss is shown first', () =>
   withPage(path, async (page) => {
     assert.match(await page.locator('header + #warnings').innerText(), /incomplete.*dropped while recording: 3/s);

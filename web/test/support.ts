@@ -88,14 +88,12 @@ export async function spanTotals(
   inputs: string[],
 ): Promise<Record<'shown' | 'expected', Record<'gpu' | 'calls', Sums>>> {
   await showAllRows(page, '#selection');
-  const rows = await page
-    .locator('#selection tbody tr')
-    .evaluateAll((all) =>
-      all.map((row) => ({
-        sort: row.children[1].textContent,
-        figures: Array.from(row.querySelectorAll('data'), (cell) => Number(cell.value)),
-      })),
-    );
+  const rows = await page.locator('#selection tbody tr').evaluateAll((all) =>
+    all.map((row) => ({
+      sort: row.children[1].textContent,
+      figures: Array.from(row.querySelectorAll('data'), (cell) => Number(cell.value)),
+    })),
+  );
   const shown = (sort: string) =>
     rows
       .filter((row) => row.sort === sort)

@@ -184,6 +184,8 @@ export interface StoredProcess {
   /** Null if they were collected, empty if they were not asked for, and else the reason. */
   no_counters: string | null;
   no_migrations: string | null;
+  /** The times outside its capture windows. Null is the end. */
+  uncaptured: [from: number, to: number | null][];
   labels: [kind: string, name: string, note: string][];
   tracks: StoredTrack[];
 }

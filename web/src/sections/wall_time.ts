@@ -1,5 +1,5 @@
 import { Results } from '../data/types';
-import { html, section, swatch } from '../dom';
+import { html, note, section, swatch } from '../dom';
 import { bytes, count, duration, fraction } from '../format';
 import { HUES } from '../theme';
 import { withTooltip } from '../tooltip';
@@ -81,5 +81,7 @@ export function wallTimeSection(results: Results): HTMLElement {
     [totals(results)],
     html('div', { class: 'wall-bar', 'aria-hidden': 'true' }, ...parts),
     html('ul', { class: 'legend accounts' }, ...entries),
+    // A recording with --duty says here how little of the run the totals are.
+    ...results.tables.stats.flatMap(({ key, notes }) => (key === 'estimates' ? notes.map(note) : [])),
   );
 }

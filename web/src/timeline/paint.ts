@@ -123,6 +123,25 @@ export function paintMergedTime({ pen, inks }: Frame, scene: Scene, scale: Scale
   pen.globalAlpha = 1;
 }
 
+/** Tells the time outside the capture windows from idle time. Work that was issued inside one may run on there. */
+function paintUncaptured({ pen, inks, height }: Frame, scene: Scene, scale: Scale, rows: Row[]): void {
+  for (const process of new Set(rows.map((row) => row.process))) {
+    const own = rows.filter((row) => row.process === process && row.track);
+    if (own.length === 0) continue;
+    const [{ top }, last] = [own[0], own[own.length - 1]];
+    const bottom = Math.min(last.top + last.height, scene.scrollTop + height - RULER);
+    for (const [from, to] of process.uncaptured) {
+      if (from > scale.span.to || (to ?? Infinity) < scale.span.from) continue;
+      const left = scale.clampedX(from);
+      const width = scale.clampedX(to ?? Infinity) - left;
+      pen.fillStyle = inks.line;
+      pen.fillRect(left, top, width, bottom - top);
+      pen.fillStyle = inks.muted;
+      pen.fillText(fitText(pen, 'not captured', width - 12), left + 8, bottom - 14);
+    }
+  }
+}
+
 export function paintTimeline(frame: Frame, scene: Scene): void {
   const { pen, width, height, inks } = frame;
   const scale = scaleOf(scene, width);
@@ -144,6 +163,7 @@ export function paintTimeline(frame: Frame, scene: Scene): void {
   pen.translate(0, RULER - scene.scrollTop);
   for (const row of rows) paintTitle(frame, scene, row);
   clip(pen, scale.left, scene.scrollTop, width, height);
+  paintUncaptured(frame, scene, scale, rows);
   for (const row of rows) paintTrack(frame, scene, scale, row);
   paintArrows(frame, scene, scale, rows);
   paintOutline(frame, scene, scale, scene.hovered, 1);
