@@ -7,6 +7,7 @@
 #include <tuple>
 #include <vector>
 
+#include "analysis/communication.h"
 #include "analysis/distribution.h"
 #include "analysis/duty.h"
 #include "analysis/name_tables.h"
@@ -90,6 +91,7 @@ struct Sensors {
 struct DeviceUse {
   Activity activity;
   Sensors sensors;
+  Communication communication;  // of one process
 };
 
 struct ProcessSummary {

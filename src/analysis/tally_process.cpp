@@ -1,6 +1,7 @@
 #include "analysis/tally_process.h"
 
 #include "analysis/call_errors.h"
+#include "schema/kernel_names.h"
 
 namespace warpsight::analysis {
 namespace {
@@ -52,12 +53,14 @@ class Tally final : public Visitor {
 
   void on_work(const Work& work, Row row) override {
     const Place place = places_.get(work.stream, work.device, [this, &work] {
-      return Place{&summary_.streams[{work.device, work.stream}], &summary_.devices[work.device].activity};
+      return Place{&summary_.streams[{work.device, work.stream}], &summary_.devices[work.device]};
     });
     const u64 stream_busy_until = place.stream->time.last;
     if (work.timed) {
       place.stream->time.add(work.start, work.end);
-      place.device->time.add(work.start, work.end);
+      place.device->activity.time.add(work.start, work.end);
+      if (const Table table = row.batch.table(); table == Table::kernel || table == Table::graph_run)
+        place.device->communication.add(work.start, work.end, table == Table::kernel && is_collective(work.name));
       summary_.activity.time.add(work.start, work.end);
     }
     if (work.launch == nullptr) {
@@ -134,8 +137,14 @@ class Tally final : public Visitor {
  private:
   struct Place {
     Activity* stream;
-    Activity* device;
+    DeviceUse* device;
   };
+
+  bool is_collective(NameTables::Index name) {
+    while (collectives_.size() <= name) [[unlikely]]
+      collectives_.push_back(schema::is_collective(names_.kernels()[collectives_.size()]) ? 1 : 0);
+    return collectives_[name] != 0;
+  }
 
   bool is_left_out(const Event& event) {
     if (!event.timed && !event.replayed) ++tallies_.invalid_timestamps;
@@ -204,6 +213,7 @@ class Tally final : public Visitor {
   Tallies tallies_;
   std::vector<Timing> kernels_, calls_;
   std::vector<RangeTiming> ranges_;
+  std::vector<std::uint8_t> collectives_;  // by kernel name
   IdCache<Place> places_;
 };
 

@@ -5,10 +5,14 @@
 #include "diagnosis/dependencies.h"
 #include "diagnosis/kernel_evidence.h"
 #include "diagnosis/ranking.h"
+#include "diagnosis/straggler.h"
 #include "diagnosis/reading.h"
 
 namespace warpsight::diagnosis {
 namespace {
+
+// Of all processes together, at 40 bytes each.
+constexpr size_t kMostMeetings = 8'000'000;
 
 std::vector<KernelTime> sum_kernels(const Program& program) {
   std::vector<KernelTime> kernels(program.op_names.size());
@@ -79,10 +83,13 @@ Result<Diagnosis> diagnose_job(const model::Job& job, const analysis::Filter& fi
   Diagnosis diagnosis{job.quality, job.origin};
   KernelEvidence evidence(job, filter);
   u64 invalid_timestamps = 0, lost_rows = 0;
+  std::vector<std::vector<Peer>> peers;
   // In turn, since one process's graph may take most of the memory.
   for (size_t i = 0; i < sources->size(); ++i) {
     const model::Source& source = *(*sources)[i];
-    diagnosis.processes.push_back(diagnose_process(read_program(source, filter, job.origin, progress),
+    Program program = read_program(source, filter, job.origin, progress);
+    peers.push_back(find_peers(program, kMostMeetings / sources->size()));
+    diagnosis.processes.push_back(diagnose_process(std::move(program),
                                                    has_paging(&source) ? &memory.processes[i] : nullptr,
                                                    evidence.of(source), with_routes));
     for (Finding& finding : diagnosis.processes.back().findings) evidence.find_line(finding);
@@ -94,7 +101,10 @@ Result<Diagnosis> diagnose_job(const model::Job& job, const analysis::Filter& fi
   const auto main =
       std::max_element(diagnosis.processes.begin(), diagnosis.processes.end(),
                        [](const auto& a, const auto& b) { return time_using_gpu(a) < time_using_gpu(b); });
+  const auto main_peers = peers.begin() + (main - diagnosis.processes.begin());
+  std::rotate(peers.begin(), main_peers, main_peers + 1);
   std::rotate(diagnosis.processes.begin(), main, main + 1);
+  add_straggler(diagnosis.processes, peers);
   if (const model::Process& facts = diagnosis.processes.front().source->process;
       facts.is_paced() && facts.windows.size() > 1)
     diagnosis.quality.warn(

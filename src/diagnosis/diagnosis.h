@@ -47,7 +47,7 @@ struct Diagnosis {
   std::vector<ProcessDiagnosis> processes;  // the one that used the GPU for longest comes first
 };
 
-// Each process is diagnosed by itself. `progress` may be null.
+// Each process is diagnosed by itself, and then they are compared. `progress` may be null.
 Result<Diagnosis> diagnose(const model::Job& job, const analysis::Filter& filter, model::Progress* progress);
 // With ProcessDiagnosis::route, which may have two legs for each launch.
 Result<Diagnosis> diagnose_with_routes(const model::Job& job, const analysis::Filter& filter,

@@ -15,6 +15,7 @@ Suspects find_implicit_sync(const Case& run);
 Suspects find_blocking_sync(const Case& run);
 Suspects find_default_stream(const Case& run);
 Suspects find_no_overlap(const Case& run);
+Suspects find_exposed_communication(const Case& run);
 Suspects find_launch_bound(const Case& run);
 Suspects find_small_grid(const Case& run);
 Suspects find_tensor_cores_unused(const Case& run);
@@ -45,6 +46,7 @@ inline constexpr auto kRules = std::to_array<Rule>({
     {"blocking-sync", find_blocking_sync, true},
     {"default-stream", find_default_stream},
     {"no-overlap", find_no_overlap},
+    {"exposed-communication", find_exposed_communication},
     {"launch-bound", find_launch_bound},
     {"small-grid", find_small_grid},
     {"tensor-cores-unused", find_tensor_cores_unused},

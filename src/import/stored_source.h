@@ -47,7 +47,7 @@ class StoredSource : public model::Source {
 
   // A hash of all rows, without their texts.
   u64 digest() const;
-  std::unique_ptr<model::BlockReader> open() const override;
+  std::unique_ptr<model::BlockReader> open_as_recorded() const override;
 
  private:
   class Reader;

@@ -25,7 +25,7 @@ class WstSource : public model::Source {
     format::Chunk chunk;
   };
 
-  std::unique_ptr<model::BlockReader> open() const override;
+  std::unique_ptr<model::BlockReader> open_as_recorded() const override;
   static schema::StringId qualify(schema::StringId id, size_t part);
 
   std::vector<Part> parts;

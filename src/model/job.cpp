@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/strings.h"
+#include "model/clock_skew.h"
 #include "model/companions.h"
 #include "schema/counters.h"
 
@@ -136,6 +137,7 @@ Job::Job(std::vector<std::unique_ptr<Source>> all, const std::vector<std::string
   mark_companions(sources, quality);
   std::stable_sort(sources.begin(), sources.end(),
                    [](const auto& a, const auto& b) { return sort_key(a->process) < sort_key(b->process); });
+  align_hosts(sources, quality);
   u64 first = kAbsent;
   for (const auto& source : sources) {
     if (!is_companion(source->process)) first = std::min(first, source->process.began);

@@ -7,6 +7,56 @@
 
 namespace warpsight::model {
 
+namespace {
+
+void shift(u64& time, std::int64_t by) { time += is_time(time) ? static_cast<u64>(by) : 0; }
+
+class ShiftedReader final : public BlockReader {
+ public:
+  ShiftedReader(std::unique_ptr<BlockReader> recorded, std::int64_t by) : recorded_(std::move(recorded)), by_(by) {}
+
+  bool read(size_t block, schema::Batch& batch) override {
+    if (!recorded_->read(block, batch)) return false;
+    const schema::ColumnSet times = time_columns(batch.table()) | batch.layout().near_start;
+    for (size_t column = 0; column < batch.layout().columns; ++column) {
+      if (!schema::contains(times, column)) continue;
+      for (u64& time : batch.column(column)) shift(time, by_);
+    }
+    return true;
+  }
+  std::optional<std::string_view> text(schema::StringId id) override { return recorded_->text(id); }
+
+ private:
+  std::unique_ptr<BlockReader> recorded_;
+  std::int64_t by_;
+};
+
+}  // namespace
+
+std::unique_ptr<BlockReader> Source::open() const {
+  return shift_ == 0 ? open_as_recorded() : std::make_unique<ShiftedReader>(open_as_recorded(), shift_);
+}
+
+void Source::shift_clock(std::int64_t by) {
+  shift_ += by;
+  shift(process.began, by);
+  for (Block& block : blocks) {
+    shift(block.earliest, by);
+    shift(block.latest, by);
+  }
+  for (schema::Window& window : process.windows) {
+    shift(window.start, by);
+    shift(window.end, by);
+  }
+  for (Cut& cut : defects.cuts) {
+    if (cut.complete_until) shift(*cut.complete_until, by);
+  }
+  if (auto start = process.number(schema::property::kProcessStart)) {
+    shift(*start, by);
+    process.properties[std::string(schema::property::kProcessStart)] = std::to_string(*start);
+  }
+}
+
 u64 first_event_time(const Source& source) {
   std::vector<size_t> order(source.blocks.size());
   std::iota(order.begin(), order.end(), 0);

@@ -35,11 +35,18 @@ class BlockReader {
 class Source {
  public:
   virtual ~Source() = default;
-  virtual std::unique_ptr<BlockReader> open() const = 0;
+  std::unique_ptr<BlockReader> open() const;
+  // Adds to all its times.
+  void shift_clock(std::int64_t by);
 
   Process process;
   Defects defects;
   std::vector<Block> blocks;
+
+ private:
+  virtual std::unique_ptr<BlockReader> open_as_recorded() const = 0;
+
+  std::int64_t shift_ = 0;
 };
 
 // The start of the first event whose times are valid, or kAbsent.

@@ -46,7 +46,7 @@ Document stats_document(const analysis::Summary& summary, const std::string& sub
   for (const auto section :
        {failures_section, totals_section, duty_section, paging_section, kernels_section, graphs_section,
         copies_section, memsets_section, calls_section, ranges_section, delay_section, streams_section,
-        devices_section, processes_section, overhead_section, conditions_section}) {
+        devices_section, processes_section, communication_section, overhead_section, conditions_section}) {
     document.sections.push_back(section(summary));
   }
   return document;
@@ -74,6 +74,7 @@ Document brief_stats_document(const analysis::Summary& summary, const std::strin
   add(copies_section(summary), 3);
   add(calls_section(summary), 4);
   add(ranges_section(summary), 4);
+  add(communication_section(summary), 4);
   document.sections.push_back(closing_section(summary, inputs));
   return document;
 }

@@ -27,6 +27,7 @@ Section overhead_section(const analysis::Summary& summary);
 // stats_places.cpp: by where the work ran.
 Section streams_section(const analysis::Summary& summary);
 Section devices_section(const analysis::Summary& summary);
+Section communication_section(const analysis::Summary& summary);
 Section processes_section(const analysis::Summary& summary);
 
 inline Value fraction(u64 part, u64 whole) {

@@ -24,7 +24,7 @@ class Calls : public Source {
     rows_.push_back(std::move(rows));
   }
 
-  std::unique_ptr<BlockReader> open() const override { return std::make_unique<Reader>(*this); }
+  std::unique_ptr<BlockReader> open_as_recorded() const override { return std::make_unique<Reader>(*this); }
 
   mutable std::atomic<size_t> reads = 0;
   size_t unreadable = kAbsent;
