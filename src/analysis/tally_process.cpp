@@ -60,7 +60,8 @@ class Tally final : public Visitor {
       place.stream->time.add(work.start, work.end);
       place.device->activity.time.add(work.start, work.end);
       if (const Table table = row.batch.table(); table == Table::kernel || table == Table::graph_run)
-        place.device->communication.add(work.start, work.end, table == Table::kernel && is_collective(work.name));
+        place.device->communication.add(work.start, work.end,
+                                        table == Table::kernel && is_collective(work.name));
       summary_.activity.time.add(work.start, work.end);
     }
     if (work.launch == nullptr) {
@@ -141,8 +142,9 @@ class Tally final : public Visitor {
   };
 
   bool is_collective(NameTables::Index name) {
-    while (collectives_.size() <= name) [[unlikely]]
-      collectives_.push_back(schema::is_collective(names_.kernels()[collectives_.size()]) ? 1 : 0);
+    while (collectives_.size() <= name)
+      [[unlikely]] collectives_.push_back(schema::is_collective(names_.kernels()[collectives_.size()]) ? 1
+                                                                                                       : 0);
     return collectives_[name] != 0;
   }
 

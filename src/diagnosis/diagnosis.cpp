@@ -5,8 +5,8 @@
 #include "diagnosis/dependencies.h"
 #include "diagnosis/kernel_evidence.h"
 #include "diagnosis/ranking.h"
-#include "diagnosis/straggler.h"
 #include "diagnosis/reading.h"
+#include "diagnosis/straggler.h"
 
 namespace warpsight::diagnosis {
 namespace {

@@ -29,18 +29,21 @@ u64 blame_last_arrivals(std::vector<Member>& members) {
   for (const Meeting& meeting : members.front().peer->meetings) {
     present.clear();
     for (Member& member : members) {
-      if (const Meeting* own = model::find_match(std::span(member.peer->meetings), meeting)) present.emplace_back(&member, own);
+      if (const Meeting* own = model::find_match(std::span(member.peer->meetings), meeting))
+        present.emplace_back(&member, own);
     }
     if (present.size() < 2) continue;
     ++matched;
     // The last to arrive has the shortest kernel, whatever the clocks say.
-    std::iter_swap(present.begin(), std::min_element(present.begin(), present.end(), [](const auto& a, const auto& b) {
-      return a.second->length() < b.second->length();
-    }));
+    std::iter_swap(present.begin(),
+                   std::min_element(present.begin(), present.end(), [](const auto& a, const auto& b) {
+                     return a.second->length() < b.second->length();
+                   }));
     auto& [late, shortest] = present.front();
     Time wait = std::numeric_limits<Time>::max();
     for (size_t i = 1; i < present.size(); ++i)
-      wait = std::min(wait, static_cast<Time>(present[i].second->length() - shortest->length()) - present[i].second->hidden);
+      wait = std::min(wait, static_cast<Time>(present[i].second->length() - shortest->length()) -
+                                present[i].second->hidden);
     ++late->times_last;
     if (wait <= 0) continue;
     const model::Collective waited{0, shortest->start - static_cast<u64>(wait), shortest->end};
@@ -48,7 +51,8 @@ u64 blame_last_arrivals(std::vector<Member>& members) {
     late->first = std::min(late->first, waited.start);
     late->last = waited.end;
     // Not the first, which often waits for start-up.
-    if (late->worst.end == 0 || late->times_last <= 2 || waited.length() > late->worst.length()) late->worst = waited;
+    if (late->worst.end == 0 || late->times_last <= 2 || waited.length() > late->worst.length())
+      late->worst = waited;
   }
   return matched;
 }
@@ -57,15 +61,20 @@ std::string most_prolonged_kernel(const ProcessDiagnosis& slow, const ProcessDia
   std::map<std::string_view, Time> excess;
   for (const KernelTime& kernel : slow.kernels) excess[kernel.name] += kernel.time;
   for (const KernelTime& kernel : usual.kernels) excess[kernel.name] -= kernel.time;
-  return std::string(std::max_element(excess.begin(), excess.end(), [](auto& a, auto& b) { return a.second < b.second; })->first);
+  return std::string(std::max_element(excess.begin(), excess.end(), [](auto& a, auto& b) {
+                       return a.second < b.second;
+                     })->first);
 }
 
 void explain(const Member& late, const Member& usual, Finding& finding) {
   const Time more_computing = late.peer->computing - usual.peer->computing;
   if (2 * more_computing < late.delay) {
-    finding.evidence += fmt::format(" It computes for {} and {} for {}, so its GPU is idle or copying meanwhile: its host is late.",
-                                    duration(late.peer->computing), usual.label(), duration(usual.peer->computing));
-    finding.fix = "Find what only this rank does, such as logging, saving or loading larger data, and whether its cores are shared.";
+    finding.evidence += fmt::format(
+        " It computes for {} and {} for {}, so its GPU is idle or copying meanwhile: its host is late.",
+        duration(late.peer->computing), usual.label(), duration(usual.peer->computing));
+    finding.fix =
+        "Find what only this rank does, such as logging, saving or loading larger data, and whether its "
+        "cores are shared.";
     const std::vector<Finding>& own = late.process->findings;
     const auto cause = std::find_if(own.begin(), own.end(), [&](const Finding& one) {
       return late.process->is_shown(one) && one.rule != "exposed-communication";
@@ -76,12 +85,17 @@ void explain(const Member& late, const Member& usual, Finding& finding) {
     return;
   }
   const bool has_more_launches = 20 * late.peer->kernels > 21 * usual.peer->kernels;
-  finding.evidence += fmt::format(" It computes for {} in {}, and {} for {} in {}.", duration(late.peer->computing),
-                                  analysis::counted(late.peer->kernels, "launch", "launches"), usual.label(),
-                                  duration(usual.peer->computing), analysis::format_count(usual.peer->kernels));
-  if (late.process != usual.process && !late.process->kernels.empty()) finding.kernel = most_prolonged_kernel(*late.process, *usual.process);
-  finding.fix = has_more_launches ? "Share the work out evenly: this rank has more of it."
-                                  : "Even out the sizes of the ranks' data. If they are equal, its GPU is slower: `warpsight stats` shows its clocks and throttling, and `warpsight doctor` other programs on it.";
+  finding.evidence +=
+      fmt::format(" It computes for {} in {}, and {} for {} in {}.", duration(late.peer->computing),
+                  analysis::counted(late.peer->kernels, "launch", "launches"), usual.label(),
+                  duration(usual.peer->computing), analysis::format_count(usual.peer->kernels));
+  if (late.process != usual.process && !late.process->kernels.empty())
+    finding.kernel = most_prolonged_kernel(*late.process, *usual.process);
+  finding.fix =
+      has_more_launches
+          ? "Share the work out evenly: this rank has more of it."
+          : "Even out the sizes of the ranks' data. If they are equal, its GPU is slower: `warpsight stats` "
+            "shows its clocks and throttling, and `warpsight doctor` other programs on it.";
 }
 
 }  // namespace
@@ -93,35 +107,45 @@ void add_straggler(std::vector<ProcessDiagnosis>& processes, const std::vector<s
   }
   if (members.size() < 2) return;
   const u64 matched = blame_last_arrivals(members);
-  std::stable_sort(members.begin(), members.end(), [](const Member& a, const Member& b) { return a.delay > b.delay; });
+  std::stable_sort(members.begin(), members.end(),
+                   [](const Member& a, const Member& b) { return a.delay > b.delay; });
   const Member late = members.front();
   // Where ranks take turns at being last, that is jitter, which no fix of one of them removes.
   const Time jitter = members[1].delay;
   if (late.times_last < kLeastRepeats || late.delay <= 2 * jitter) return;
   const auto usual = members.begin() + 1 + static_cast<std::ptrdiff_t>((members.size() - 1) / 2);
-  std::nth_element(members.begin() + 1, usual, members.end(), [](const Member& a, const Member& b) { return a.peer->computing < b.peer->computing; });
+  std::nth_element(members.begin() + 1, usual, members.end(),
+                   [](const Member& a, const Member& b) { return a.peer->computing < b.peer->computing; });
 
   ProcessDiagnosis& main = processes.front();
-  const auto time_of = [&](u64 time) { return std::clamp(static_cast<Time>(time - main.zero), Time{0}, main.wall); };
-  Finding finding{.rule = "straggler",
-                  .title = "The others wait for " + late.label(),
-                  .evidence = fmt::format("It was the last to join {} of {} matched collectives, and all the others waited {} for it with nothing to compute.",
-                                          analysis::format_count(late.times_last), analysis::format_count(matched), duration(late.delay)),
-                  .assumes = "It can be as quick as the next slowest, and nothing else then holds the job back.",
-                  .occurrences = late.times_last,
-                  .first = time_of(late.first),
-                  .last = time_of(late.last),
-                  .example_start = time_of(late.worst.start),
-                  .example_end = time_of(late.worst.end),
-                  .saving = std::min(late.delay - jitter, main.unprofiled)};
+  const auto time_of = [&](u64 time) {
+    return std::clamp(static_cast<Time>(time - main.zero), Time{0}, main.wall);
+  };
+  Finding finding{
+      .rule = "straggler",
+      .title = "The others wait for " + late.label(),
+      .evidence = fmt::format("It was the last to join {} of {} matched collectives, and all the others "
+                              "waited {} for it with nothing to compute.",
+                              analysis::format_count(late.times_last), analysis::format_count(matched),
+                              duration(late.delay)),
+      .assumes = "It can be as quick as the next slowest, and nothing else then holds the job back.",
+      .occurrences = late.times_last,
+      .first = time_of(late.first),
+      .last = time_of(late.last),
+      .example_start = time_of(late.worst.start),
+      .example_end = time_of(late.worst.end),
+      .saving = std::min(late.delay - jitter, main.unprofiled)};
   explain(late, *usual, finding);
   for (ProcessDiagnosis& process : processes) {
     for (Finding& other : process.findings) {
-      if (other.rule == "exposed-communication" && &process != late.process && 2 * finding.saving >= other.saving) other.covered_by = finding.rule;
+      if (other.rule == "exposed-communication" && &process != late.process &&
+          2 * finding.saving >= other.saving)
+        other.covered_by = finding.rule;
     }
   }
   main.combined_saving = std::max(main.combined_saving, finding.saving);
-  const auto place = std::find_if(main.findings.begin(), main.findings.end(), [&](const Finding& one) { return one.saving <= finding.saving; });
+  const auto place = std::find_if(main.findings.begin(), main.findings.end(),
+                                  [&](const Finding& one) { return one.saving <= finding.saving; });
   main.findings.insert(place, std::move(finding));
 }
 

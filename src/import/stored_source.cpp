@@ -33,7 +33,9 @@ class StoredSource::Reader : public model::BlockReader {
   format::ColumnDecoder decoder_;
 };
 
-std::unique_ptr<model::BlockReader> StoredSource::open_as_recorded() const { return std::make_unique<Reader>(*this); }
+std::unique_ptr<model::BlockReader> StoredSource::open_as_recorded() const {
+  return std::make_unique<Reader>(*this);
+}
 
 u64 StoredSource::digest() const {
   u64 hash = shift_;

@@ -113,7 +113,9 @@ class WstReader : public model::BlockReader {
 
 }  // namespace
 
-std::unique_ptr<model::BlockReader> WstSource::open_as_recorded() const { return std::make_unique<WstReader>(*this); }
+std::unique_ptr<model::BlockReader> WstSource::open_as_recorded() const {
+  return std::make_unique<WstReader>(*this);
+}
 
 schema::StringId WstSource::qualify(schema::StringId id, size_t part) {
   if (id == schema::StringId::absent) return id;

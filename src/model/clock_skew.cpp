@@ -42,7 +42,8 @@ Collectives first_collectives(const Source& source) {
         found.push_back({name->second.value_or(0), rows[&Kernel::start][i], rows[&Kernel::end][i]});
     }
   }
-  std::sort(found.begin(), found.end(), [](const Collective& a, const Collective& b) { return a.end < b.end; });
+  std::sort(found.begin(), found.end(),
+            [](const Collective& a, const Collective& b) { return a.end < b.end; });
   return found;
 }
 
@@ -52,7 +53,8 @@ std::vector<Shift> residues(const Collectives& reference, const Collectives& own
   for (Collective one : own) {
     one.start += static_cast<u64>(shift);
     one.end += static_cast<u64>(shift);
-    if (const Collective* match = find_match(std::span(reference), one)) found.push_back(static_cast<Shift>(match->end - one.end));
+    if (const Collective* match = find_match(std::span(reference), one))
+      found.push_back(static_cast<Shift>(match->end - one.end));
   }
   return found;
 }
@@ -69,7 +71,8 @@ std::optional<Shift> find_shift(const Collectives& reference, const Collectives&
     for (const Collective& other : reference) {
       const auto shift = static_cast<Shift>(other.end - anchor.end);
       const size_t matches = other.name == anchor.name ? residues(reference, own, shift).size() : 0;
-      if (matches > most || (matches == most && std::abs(shift) < std::abs(best))) std::tie(best, most) = std::pair(shift, matches);
+      if (matches > most || (matches == most && std::abs(shift) < std::abs(best)))
+        std::tie(best, most) = std::pair(shift, matches);
     }
   }
   if (most < needed) return std::nullopt;
@@ -82,7 +85,8 @@ std::optional<Shift> find_shift(const Collectives& reference, const Collectives&
 }
 
 bool has_kernels(const Source* source) {
-  return std::any_of(source->blocks.begin(), source->blocks.end(), [](const Block& block) { return block.table == schema::Table::kernel; });
+  return std::any_of(source->blocks.begin(), source->blocks.end(),
+                     [](const Block& block) { return block.table == schema::Table::kernel; });
 }
 
 }  // namespace
@@ -93,7 +97,8 @@ void align_hosts(const std::vector<std::unique_ptr<Source>>& sources, Quality& q
   for (const auto& source : sources) {
     const Process& process = source->process;
     // Some tools name no host, and then each rank may have its own.
-    const std::string name = process.text(property::kHost).value_or(" " + process.text(property::kRank).value_or(""));
+    const std::string name =
+        process.text(property::kHost).value_or(" " + process.text(property::kRank).value_or(""));
     if (is_companion(process)) continue;
     const auto [number, is_new] = numbers.try_emplace(name, hosts.size());
     if (is_new) hosts.emplace_back();
@@ -102,11 +107,14 @@ void align_hosts(const std::vector<std::unique_ptr<Source>>& sources, Quality& q
   std::erase_if(hosts, [](const auto& host) { return std::none_of(host.begin(), host.end(), has_kernels); });
   if (hosts.size() < 2) return;
 
-  const auto collectives_of = [&](size_t host) { return first_collectives(**std::find_if(hosts[host].begin(), hosts[host].end(), has_kernels)); };
+  const auto collectives_of = [&](size_t host) {
+    return first_collectives(**std::find_if(hosts[host].begin(), hosts[host].end(), has_kernels));
+  };
   const Collectives reference = collectives_of(0);
   std::vector<std::optional<Shift>> shifts(hosts.size() - 1);
   if (!reference.empty())
-    run_in_parallel(shifts.size(), [&](size_t i) { shifts[i] = find_shift(reference, collectives_of(i + 1)); });
+    run_in_parallel(shifts.size(),
+                    [&](size_t i) { shifts[i] = find_shift(reference, collectives_of(i + 1)); });
   size_t moved = 0, unknown = 0;
   Shift largest = 0;
   for (size_t i = 0; i < shifts.size(); ++i) {
@@ -117,12 +125,14 @@ void align_hosts(const std::vector<std::unique_ptr<Source>>& sources, Quality& q
     for (Source* source : hosts[i + 1]) source->shift_clock(shift);
   }
   if (moved > 0) {
-    quality.warn(fmt::format("Clocks that were set by matching collectives: {} of {}, by up to {:.3f} ms.", moved, hosts.size(),
-                             static_cast<double>(largest) / kMillisecond));
+    quality.warn(fmt::format("Clocks that were set by matching collectives: {} of {}, by up to {:.3f} ms.",
+                             moved, hosts.size(), static_cast<double>(largest) / kMillisecond));
   }
   if (unknown > 0) {
-    quality.warn(fmt::format("Hosts whose clocks no collective could check: {} of {}. Times across hosts are as good as their time service.",
-                             unknown, hosts.size()));
+    quality.warn(
+        fmt::format("Hosts whose clocks no collective could check: {} of {}. Times across hosts are as good "
+                    "as their time service.",
+                    unknown, hosts.size()));
   }
 }
 

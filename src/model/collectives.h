@@ -21,11 +21,15 @@ struct Collective {
 // The one of that name whose end is nearest, if it is near enough. `by_end` may hold a type derived from it.
 template <class Entry>
 const Entry* find_match(std::span<const Entry> by_end, const Collective& wanted) {
-  const auto distance = [&](const Entry& one) { return std::max(one.end, wanted.end) - std::min(one.end, wanted.end); };
+  const auto distance = [&](const Entry& one) {
+    return std::max(one.end, wanted.end) - std::min(one.end, wanted.end);
+  };
   const Entry* nearest = nullptr;
-  for (auto one = std::partition_point(by_end.begin(), by_end.end(), [&](const Entry& e) { return e.end + wanted.slack() < wanted.end; });
+  for (auto one = std::partition_point(by_end.begin(), by_end.end(),
+                                       [&](const Entry& e) { return e.end + wanted.slack() < wanted.end; });
        one != by_end.end() && one->end <= wanted.end + wanted.slack(); ++one) {
-    if (one->name == wanted.name && (nearest == nullptr || distance(*one) < distance(*nearest))) nearest = &*one;
+    if (one->name == wanted.name && (nearest == nullptr || distance(*one) < distance(*nearest)))
+      nearest = &*one;
   }
   return nearest;
 }

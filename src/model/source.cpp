@@ -13,7 +13,8 @@ void shift(u64& time, std::int64_t by) { time += is_time(time) ? static_cast<u64
 
 class ShiftedReader final : public BlockReader {
  public:
-  ShiftedReader(std::unique_ptr<BlockReader> recorded, std::int64_t by) : recorded_(std::move(recorded)), by_(by) {}
+  ShiftedReader(std::unique_ptr<BlockReader> recorded, std::int64_t by)
+      : recorded_(std::move(recorded)), by_(by) {}
 
   bool read(size_t block, schema::Batch& batch) override {
     if (!recorded_->read(block, batch)) return false;

@@ -109,29 +109,35 @@ Section communication_section(const Summary& summary) {
   for (const analysis::ProcessSummary& process : summary.processes) {
     has_graphs |= process.activity.graphs > 0;
     for (const auto& [id, use] : process.devices) {
-      if (!use.communication.either.empty()) gpus.emplace_back(&process.source->process, id, &use.communication);
+      if (!use.communication.either.empty())
+        gpus.emplace_back(&process.source->process, id, &use.communication);
       collectives += use.communication.collectives;
     }
   }
   const auto computing = [](const auto& gpu) { return std::get<2>(gpu)->computing.busy; };
-  std::stable_sort(gpus.begin(), gpus.end(), [&](const auto& a, const auto& b) { return computing(a) > computing(b); });
-  Section section{"communication", collectives > 0 ? "Computing and communication" : "",
-                  process_columns(summary) + std::vector<Column>{{"device", "device", Unit::id, 5},
-                                                                 {"compute_ns", "computing", Unit::duration},
-                                                                 {"communication_ns", "collectives", Unit::duration},
-                                                                 {"overlap_ns", "both at once", Unit::duration},
-                                                                 {"exposed_ns", "collectives alone", Unit::duration, 7},
-                                                                 {"collectives", "count", Unit::count, 4}}};
+  std::stable_sort(gpus.begin(), gpus.end(),
+                   [&](const auto& a, const auto& b) { return computing(a) > computing(b); });
+  Section section{
+      "communication", collectives > 0 ? "Computing and communication" : "",
+      process_columns(summary) + std::vector<Column>{{"device", "device", Unit::id, 5},
+                                                     {"compute_ns", "computing", Unit::duration},
+                                                     {"communication_ns", "collectives", Unit::duration},
+                                                     {"overlap_ns", "both at once", Unit::duration},
+                                                     {"exposed_ns", "collectives alone", Unit::duration, 7},
+                                                     {"collectives", "count", Unit::count, 4}}};
   for (const auto& [process, device, use] : gpus) {
-    section.rows.push_back(process_values(*process) + Values{present(device), use->computing.busy, use->communicating.busy,
-                                                             use->overlap(), use->exposed(), use->collectives});
+    section.rows.push_back(process_values(*process) + Values{present(device), use->computing.busy,
+                                                             use->communicating.busy, use->overlap(),
+                                                             use->exposed(), use->collectives});
   }
   if (gpus.size() > 1 && std::get<0>(gpus.front())->number(property::kRank)) {
-    section.notes.push_back(fmt::format("Computing takes from {} on {} to {} on {}.", format_duration(computing(gpus.back())),
-                                        std::get<0>(gpus.back())->label(), format_duration(computing(gpus.front())),
-                                        std::get<0>(gpus.front())->label()));
+    section.notes.push_back(
+        fmt::format("Computing takes from {} on {} to {} on {}.", format_duration(computing(gpus.back())),
+                    std::get<0>(gpus.back())->label(), format_duration(computing(gpus.front())),
+                    std::get<0>(gpus.front())->label()));
   }
-  if (collectives > 0 && has_graphs) section.notes.emplace_back("A graph that was traced as a whole counts as computing.");
+  if (collectives > 0 && has_graphs)
+    section.notes.emplace_back("A graph that was traced as a whole counts as computing.");
   return section;
 }
 
