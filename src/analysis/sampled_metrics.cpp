@@ -143,6 +143,8 @@ void SampledMetrics::add_to(KernelMetrics& kernel) const {
     }
     turn_warps_into_occupancy(metrics);
     if (!metrics.empty() && clock.time > 0) metrics.push_back(clock_of(clock, metrics.back().launches));
+    // The fit cannot see a time slice that falls inside a kernel.
+    for (MetricValues& metric : metrics) metric.is_estimate = shape.shared_with == SharedWith::process;
     std::copy_if(metrics.begin(), metrics.end(), std::back_inserter(shape.metrics),
                  [&](const MetricValues& metric) { return !replayed.contains(metric.name); });
     kernel.was_sampled |= shape.was_sampled;

@@ -214,7 +214,8 @@ Section roofline_section(const KernelReport& report) {
   };
   if (std::any_of(report.kernels.begin(), report.kernels.end(), is_estimated))
     section.notes.emplace_back(
-        "~ marks what rests on the pipes' loads, in which integer products count too, or on a time under "
+        "~ marks what rests on the pipes' loads, in which integer products count too, on a GPU that was "
+        "shared, or on a time under "
         "replay.");
   return section;
 }

@@ -153,7 +153,11 @@ class Replayer final : public KernelCounters {
 
   bool fail(Gpu& gpu, const Error& error) {
     gpu.has_failed = true;
-    if (is_news(error.message)) report_failure(collector_, error.message);
+    if (!is_news(error.message)) return false;
+    if (!gpu.has_replayed) report_failure(collector_, error.message);
+    if (gpu.has_replayed)
+      collector_.notice(schema::Severity::loss, "counters-stopped",
+                        "Later launches have no counters: " + error.message);
     return false;
   }
 

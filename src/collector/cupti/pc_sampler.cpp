@@ -29,6 +29,8 @@ constexpr int kMostOverflows = 3;
 constexpr size_t kMostGpus = 64;
 constexpr Nanoseconds kFetchPeriod = 250 * kMillisecond;
 constexpr std::chrono::seconds kLongestLockWait(2);
+// A session must not outlive its context, so the end of one waits out whoever holds the lock.
+constexpr std::chrono::seconds kLongestLockHold(20);
 // For the program's calls and kernels to end, and then for CUPTI.
 constexpr Nanoseconds kWaitWhileRunning = 10 * kSecond, kWaitAtEnd = kSecond, kWaitForCupti = 5 * kSecond;
 
@@ -98,8 +100,8 @@ class Sampler final : public PcSampler {
 
   // Runs `work` alone among the users of the sessions.
   template <class Work>
-  void exclusively(const Work& work) {
-    const std::unique_lock lock(mutex_, std::chrono::system_clock::now() + kLongestLockWait);
+  void exclusively(const Work& work, std::chrono::seconds patience = kLongestLockWait) {
+    const std::unique_lock lock(mutex_, std::chrono::system_clock::now() + patience);
     if (!lock) return;
     const std::unique_ptr<bool, void (*)(bool*)> mark(&(working_ = true), [](bool* on) { *on = false; });
     work();
@@ -153,13 +155,15 @@ class Sampler final : public PcSampler {
     }
     const bool ends_context = id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING;
     if (!ends_context && id != CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING) return;
-    exclusively([&] {
-      for (Gpu& gpu : gpus_) {
-        if (ends_context) gpu.settled = nullptr;
-        // The next module may get the addresses of the one that is unloaded.
-        if (gpu.context == resource.context) ends_context ? close(gpu) : fetch(gpu);
-      }
-    });
+    exclusively(
+        [&] {
+          for (Gpu& gpu : gpus_) {
+            if (ends_context) gpu.settled = nullptr;
+            // The next module may get the addresses of the one that is unloaded.
+            if (gpu.context == resource.context) ends_context ? close(gpu) : fetch(gpu);
+          }
+        },
+        ends_context ? kLongestLockHold : kLongestLockWait);
   }
 
   void on_entry(Role role, const CUpti_CallbackData& call) {
