@@ -2,10 +2,13 @@
 
 #include <map>
 
+#include "analysis/names.h"
 #include "diagnosis/rule.h"
 
 namespace warpsight::diagnosis {
 namespace {
+
+constexpr size_t kLongestName = 80;
 
 struct Member {
   const ProcessDiagnosis* process;
@@ -90,7 +93,10 @@ void explain(const Member& late, const Member& usual, Finding& finding) {
                   analysis::counted(late.peer->kernels, "launch", "launches"), usual.label(),
                   duration(usual.peer->computing), analysis::format_count(usual.peer->kernels));
   if (late.process != usual.process && !late.process->kernels.empty())
-    finding.kernel = most_prolonged_kernel(*late.process, *usual.process);
+    finding.evidence +=
+        " The kernel with the largest excess is " +
+        analysis::demangle(most_prolonged_kernel(*late.process, *usual.process)).substr(0, kLongestName) +
+        ".";
   finding.fix =
       has_more_launches
           ? "Share the work out evenly: this rank has more of it."
