@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 
 #include "analysis/filter.h"
@@ -12,7 +13,7 @@ struct DutyCoverage {
   Nanoseconds traced_ns = 0, represented_ns = 0;
 
   double scale() const { return static_cast<double>(represented_ns) / static_cast<double>(traced_ns); }
-  u64 scaled(u64 traced) const { return static_cast<u64>(static_cast<double>(traced) * scale() + 0.5); }
+  u64 scaled(u64 traced) const { return static_cast<u64>(std::round(static_cast<double>(traced) * scale())); }
 };
 
 // Of the windows that begin within `time`, which counts from `origin`. Empty unless there is one, and all the

@@ -13,8 +13,6 @@ class Backend {
   // Has the vendor give back the buffers whose work has all finished; with `force`, all of them.
   virtual void flush(bool force) = 0;
   virtual void decode(BufferPool::Filled buffer, RowQueue& rows) = 0;
-  // With --duty or --paused, which begin with it off. Off spares the program what it safely can.
-  virtual void switch_tracing(bool on) = 0;
   // The forced flush has been decoded. This is the last chance to post rows, and notices of what is missing.
   virtual void conclude(bool all_buffers_returned) = 0;
   // The recording has ended. `exiting` is false if the target runs on.

@@ -27,8 +27,8 @@ schema::StringId CallTracker::meet(Collector& collector, Function& function) {
   return function.name_id = collector.strings.intern(function.name);
 }
 
-void CallTracker::interrupt(const Collector& collector, Nanoseconds now) {
-  interrupted_ = nesting_.outermost.start > collector.switched_off_at ? nesting_ : Nesting();
+void CallTracker::interrupt(Nanoseconds now) {
+  interrupted_ = nesting_;
   last_end_ = now;
 }
 

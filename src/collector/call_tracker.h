@@ -45,7 +45,7 @@ class CallTracker {
     const u64 wide = collector.correlations.widen(correlation);
     const Nanoseconds now = collector.clock.now();
     if (nesting_.depth > 0) [[unlikely]]
-      interrupt(collector, now);
+      interrupt(now);
     nesting_.outermost = {now, wide, collector.capture.admit_call(now, wide)};
     nesting_.correlation = correlation;
     nesting_.depth = 1;
@@ -75,9 +75,6 @@ class CallTracker {
   // Null unless this thread has entered that call and not left it.
   const CallInProgress* in_progress(std::uint32_t correlation) const {
     return nesting_.is_inside(correlation) ? &nesting_.outermost : nullptr;
-  }
-  bool is_captured(std::uint32_t correlation) const {
-    return nesting_.is_inside(correlation) && nesting_.outermost.captured;
   }
 
  private:
@@ -114,7 +111,7 @@ class CallTracker {
 
   [[gnu::cold]] static void work_profiler_api(Collector& collector, Function::Effect effect);
   [[gnu::cold]] static schema::StringId meet(Collector& collector, Function& function);
-  [[gnu::cold]] void interrupt(const Collector& collector, Nanoseconds now);
+  [[gnu::cold]] void interrupt(Nanoseconds now);
   [[gnu::cold]] void resume();
 
   Nesting nesting_{};

@@ -14,7 +14,11 @@ namespace warpsight::collector {
 inline constexpr Nanoseconds kWindowMargin = 20 * kMillisecond;
 inline constexpr Nanoseconds kWaitForKernelsAfterCapture = 30 * kSecond;
 
-// Decides what falls inside the capture windows. It filters, whether or not the vendor traces between them.
+// Decides what falls inside the capture windows.
+//
+// Windows filter; they never switch the vendor's tracing off and on. With CUPTI 13.0, a graph launched after
+// kinds were switched overwrites the end times of the launch before it. And once callbacks were switched
+// under a running program, all its later work had one correlation id, and it crashed.
 class Capture {
  public:
   Capture(const handoff::Options& options, Nanoseconds launch_time);

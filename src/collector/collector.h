@@ -71,8 +71,6 @@ class Collector {
   Replays replays;
   std::atomic<Backend*> backend{nullptr};
   std::atomic<u64> dropped_records{0};
-  // When the callbacks were last turned off. A call that had begun by then may have had no exit.
-  std::atomic<Nanoseconds> switched_off_at{0};
 
  private:
   const std::string mailbox_;

@@ -6,12 +6,6 @@
 #include "base/hash.h"
 
 namespace warpsight::collector {
-namespace {
-
-// The vendor gives a buffer back at the second flush, and the program pays for tracing until then.
-constexpr Nanoseconds kDrainPeriod = 25 * kMillisecond, kQuickDrain = kSecond;
-
-}  // namespace
 
 schema::Window duty_slot(const handoff::Duty& duty, u64 period_number) {
   const Nanoseconds start = period_number * duty.period +
@@ -23,9 +17,8 @@ Nanoseconds Pacer::step(Nanoseconds written_until) {
   const handoff::Options& options = collector_.options;
   if (!options.is_paced()) return schema::kAbsent;
   if (options.paused) read_request();
-  Backend* const backend = collector_.backend;
   const Nanoseconds now = collector_.clock.now();
-  bool is_wanted = backend != nullptr && (!options.paused || request_.traces);
+  bool is_wanted = collector_.backend != nullptr && (!options.paused || request_.traces);
   Nanoseconds wait = schema::kAbsent;
   if (is_wanted && options.duty) {
     schema::Window slot = duty_slot(*options.duty, now / options.duty->period);
@@ -34,24 +27,13 @@ Nanoseconds Pacer::step(Nanoseconds written_until) {
     wait = (is_wanted ? slot.end : slot.start) - now;
   }
 
-  if (is_wanted && !is_armed_) {
-    if (!draining_since_) backend->switch_tracing(true);
-    draining_since_.reset();
-  }
   if (is_wanted != is_armed_) {
-    collector_.capture.arm(is_armed_ = is_wanted, collector_.clock.now());
-    if (!is_wanted) draining_since_ = now;
+    collector_.capture.arm(is_armed_ = is_wanted, now);
+    if (!is_armed_) disarmed_at_ = now;
   }
-  if (draining_since_) {
-    const Nanoseconds ended = *draining_since_;
-    if (written_until >= ended + kWindowMargin || now > ended + kWaitForKernelsAfterCapture) {
-      backend->switch_tracing(false);
-      draining_since_.reset();
-    } else if (now < ended + kQuickDrain) {
-      wait = std::min(wait, kDrainPeriod);
-    }
-  }
-  if (options.paused && (request_.traces || !draining_since_)) answer();
+  const bool is_written =
+      written_until >= disarmed_at_ + kWindowMargin || now > disarmed_at_ + kWaitForKernelsAfterCapture;
+  if (options.paused && (request_.traces || is_written)) answer();
   return wait;
 }
 

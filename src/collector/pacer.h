@@ -9,8 +9,7 @@ namespace warpsight::collector {
 // step with the program, but alike for all processes whose clocks agree.
 schema::Window duty_slot(const handoff::Duty& duty, u64 period_number);
 
-// Opens and closes the windows of --duty and --paused, and has the vendor trace only around them. It runs on
-// the writer thread.
+// Opens and closes the windows of --duty and --paused, on the writer thread.
 class Pacer {
  public:
   // `name` tells this process from the others of the recording.
@@ -31,7 +30,7 @@ class Pacer {
   std::optional<handoff::Request> answered_;
   Nanoseconds next_answer_ = 0;
   bool is_armed_ = false;
-  std::optional<Nanoseconds> draining_since_;  // the end of a window whose work is not all written
+  Nanoseconds disarmed_at_ = 0;
 };
 
 }  // namespace warpsight::collector

@@ -29,13 +29,7 @@ Status SamplingSchedule::run() {
     if (status) status = sample_continuously();
   }
   source_.release();
-  scope_.reset();
   return status;
-}
-
-bool SamplingSchedule::pause(Nanoseconds length) {
-  wait_until(steady_now() + length);
-  return !finishing_;
 }
 
 void SamplingSchedule::finish() {

@@ -59,8 +59,6 @@ class SamplingSchedule {
 
   // Until finish(), or a failure.
   Status run();
-  // Between two runs. Returns false after finish().
-  bool pause(Nanoseconds length);
   // From any thread. What was sampled until now is still delivered.
   void finish();
 

@@ -25,28 +25,23 @@ TEST(Duty, SlotsLieInTheirPeriodsAndCoverThemEvenly) {
   EXPECT_THAT(tenths, ::testing::Each(::testing::Gt(60)));
 }
 
-// Whether CUPTI is switched or only filtered, a window has all that was launched in it, and nothing else.
 TEST(Duty, WindowsHoldTheirOwnWorkWhole) {
-  for (const std::string version : {"130001", "26"}) {
-    const Recorded run("init background:2 sleep:1300 allocate sync",
-                       {"WARPSIGHT_DUTY=50ms/300ms", "STAND_IN_VERSION=" + version});
-    std::map<u64, u64> windows;
-    for (const Window& row : run.file().rows<Window>()) windows[row.start] = row.end;
-    EXPECT_GE(windows.size(), 2U);
-    std::set<u64> launched, ran;
-    for (const Call& call : run.file().rows<Call>()) {
-      const auto after = windows.upper_bound(call.start + kMillisecond);
-      ASSERT_TRUE(after != windows.begin() && call.start <= std::prev(after)->second + kMillisecond);
-      if (run.file().text(call.name).find("Launch") != std::string::npos) launched.insert(call.correlation);
-    }
-    for (const Kernel& kernel : run.file().rows<Kernel>()) ran.insert(kernel.correlation);
-    EXPECT_FALSE(launched.empty());
-    EXPECT_TRUE(std::includes(ran.begin(), ran.end(), launched.begin(), launched.end()));
-    EXPECT_LE(ran.size(), launched.size() + 2 * windows.size());
-    EXPECT_GT(run.file().count<Allocation>(), 0U);
-    EXPECT_THAT(run.file().notices(), Not(HasSubstr("withheld")));
-    EXPECT_EQ(run.file().notices().find("always-traced") != std::string::npos, version == "26");
+  const Recorded run("init background:2 sleep:1300 allocate sync", {"WARPSIGHT_DUTY=50ms/300ms"});
+  std::map<u64, u64> windows;
+  for (const Window& row : run.file().rows<Window>()) windows[row.start] = row.end;
+  EXPECT_GE(windows.size(), 2U);
+  std::set<u64> launched, ran;
+  for (const Call& call : run.file().rows<Call>()) {
+    const auto after = windows.upper_bound(call.start + kMillisecond);
+    ASSERT_TRUE(after != windows.begin() && call.start <= std::prev(after)->second + kMillisecond);
+    if (run.file().text(call.name).find("Launch") != std::string::npos) launched.insert(call.correlation);
   }
+  for (const Kernel& kernel : run.file().rows<Kernel>()) ran.insert(kernel.correlation);
+  EXPECT_FALSE(launched.empty());
+  EXPECT_TRUE(std::includes(ran.begin(), ran.end(), launched.begin(), launched.end()));
+  EXPECT_LE(ran.size(), launched.size() + 2 * windows.size());
+  EXPECT_GT(run.file().count<Allocation>(), 0U);
+  EXPECT_THAT(run.file().notices(), Not(HasSubstr("withheld")));
 }
 
 TEST(Rolling, EachFileHasItsOwnNamesFactsOpenRangesAndAllocations) {

@@ -97,6 +97,21 @@ TEST_F(Record, RanksThatAreNotChosenRunUnrecorded) {
   EXPECT_FALSE(exists("other"));
 }
 
+TEST_F(Record, TheRanksOfOpenMpiShareAFolderAndSayOneLine) {
+  if (shell("command -v mpirun").status != 0) GTEST_SKIP() << "there is no mpirun";
+  const std::string job =
+      "mpirun --allow-run-as-root --oversubscribe --mca oob_tcp_if_include lo -n 4 $record --no-calibrate "
+      "--force -o run ";
+  for (int round = 0; round < 2; ++round) {
+    const Outcome outcome = shell(job + "$app init launch:5");
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_THAT(split(outcome.err, "\n"), ElementsAre(HasSubstr("sums them up")));
+    EXPECT_EQ(kernels_in("run"), "20\n");
+  }
+  EXPECT_EQ(shell(job + "--ranks 1,3 $app init launch:5").status, 0);
+  EXPECT_EQ(kernels_in("run"), "10\n");
+}
+
 TEST_F(Record, BadPacesAndSizesAreRefused) {
   for (const std::string option : {"--duty 1s", "--duty 2s/1s", "--max-size lots", "--max-size 5kB",
                                    "--ranks a", "--continuous --capture profiler-api"}) {

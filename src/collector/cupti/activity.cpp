@@ -37,15 +37,12 @@ CUptiResult Activity::start() {
   std::vector<CUpti_ActivityKind> kinds{CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT,
                                         CUPTI_ACTIVITY_KIND_STREAM};
   const bool kernels = collector_.traces(Kind::kernel);
-  std::vector<CUpti_ActivityKind>& work = switches() ? switched_ : kinds;
-  if (kernels) work.push_back(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  if (kernels) kinds.push_back(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
   // With kernels alone, CUPTI 13.0 leaks device memory on graphs that copy, and then loses all timestamps.
   if (kernels || collector_.traces(Kind::copy) || collector_.traces(Kind::memset)) {
-    work.insert(work.end(), {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET});
-    if (switches()) work.push_back(CUPTI_ACTIVITY_KIND_MEMCPY2);
-    awaits_peers_ = !switches();
+    kinds.insert(kinds.end(), {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET});
+    awaits_peers_ = true;
   }
-  // It costs next to nothing, and switching it has crashed.
   if (kernels && collector_.options.whole_graphs) kinds.push_back(CUPTI_ACTIVITY_KIND_GRAPH_TRACE);
   for (const CUpti_ActivityKind kind : kinds) {
     if ((result = enable(kind)) != CUPTI_SUCCESS) return result;
@@ -152,15 +149,6 @@ void Activity::flush(bool force) {
 
 void Activity::decode(BufferPool::Filled buffer, Decoder& decoder, RowQueue& rows) {
   for_each_record(buffer, [&](const CUpti_Activity& record) { decoder.decode(record, rows); });
-}
-
-void Activity::switch_work(bool on) {
-  for (const CUpti_ActivityKind kind : switched_) {
-    const CUptiResult result = on ? cupti_.enable(kind) : cupti_.disable(kind);
-    if (!on || result == CUPTI_SUCCESS || std::exchange(was_refused_, true)) continue;
-    collector_.notice(schema::Severity::loss, "kind-refused",
-                      "CUPTI refused to trace a window's work: " + cupti_.describe(result) + ".");
-  }
 }
 
 void Activity::stop() {

@@ -25,16 +25,7 @@ class Activity {
   }
   void flush(bool force);
   void decode(BufferPool::Filled buffer, Decoder& decoder, RowQueue& rows);
-  // Whether kernels, copies and memsets begin off, and follow `switch_work`. Turning kernels off can deadlock
-  // before 13.0 Update 1. A graph whose nodes are traced stays slow, and after a switch overwrites the end
-  // times of its launch before. Replay and source samples need every launch.
-  bool switches() const {
-    const handoff::Options& options = collector_.options;
-    return options.is_paced() && options.whole_graphs && !options.metrics && !options.source &&
-           cupti_.version >= kCupti13_0_1;
-  }
-  void switch_work(bool on);
-  // For good.
+  // For good: kinds that are turned on again give wrong times.
   void stop();
 
  private:
@@ -61,8 +52,7 @@ class Activity {
   std::atomic<CUcontext> first_context_{nullptr};
   std::atomic<long> enabling_thread_{0};
   std::mutex kinds_mutex_;
-  std::vector<CUpti_ActivityKind> enabled_, switched_;
-  bool was_refused_ = false;
+  std::vector<CUpti_ActivityKind> enabled_;
   // Flushing from two threads is safe only from CUPTI 12.6 Update 2. No callback takes this lock.
   std::mutex flush_mutex_;
 };

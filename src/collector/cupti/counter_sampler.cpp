@@ -10,7 +10,7 @@ namespace {
 
 namespace property = schema::property;
 
-constexpr Nanoseconds kLongestStart = 5 * kSecond, kRetryPeriod = 2 * kSecond;
+constexpr Nanoseconds kLongestStart = 5 * kSecond;
 // Less than the writer may stall at exit.
 constexpr Nanoseconds kLongestFinish = 900 * kMillisecond;
 
@@ -86,19 +86,7 @@ Status CounterSampler::sample(u64 device, Gpu& gpu) {
     gpu.schedule =
         std::make_unique<SamplingSchedule>(*gpu.source, plan_for(collector_.options), std::move(hooks));
   }
-  Status status = gpu.schedule->run();
-  bool has_told = false;
-  // Of several processes on one GPU the first gets its counters, and may end long before the others.
-  while (!status && gpu.readings == 0 &&
-         status.error().message.find("CUPTI_ERROR_HARDWARE_BUSY") != std::string::npos) {
-    if (!has_samples_ && !std::exchange(has_told, true))
-      collector_.set_property(property::kCounterSamples, schema::CounterSample::kHeldElsewhere);
-    if (!gpu.is_settled) finish_first_at_exit();
-    gpu.is_settled = true;
-    if (!gpu.schedule->pause(kRetryPeriod)) return {};
-    status = gpu.schedule->run();
-  }
-  return status;
+  return gpu.schedule->run();
 }
 
 void CounterSampler::post(u64 device, Gpu& gpu, std::vector<schema::CounterSample>& samples) {
@@ -113,6 +101,12 @@ void CounterSampler::post(u64 device, Gpu& gpu, std::vector<schema::CounterSampl
 }
 
 void CounterSampler::report_failure(const Gpu& gpu, const Error& error) {
+  // Of several processes on one GPU the first gets its counters. Readers tell of a loss if none did.
+  if (gpu.readings == 0 && error.message.find("CUPTI_ERROR_HARDWARE_BUSY") != std::string::npos) {
+    if (!has_samples_)
+      collector_.set_property(property::kCounterSamples, schema::CounterSample::kHeldElsewhere);
+    return;
+  }
   if (!has_samples_) {
     collector_.set_property(property::kCounterSamples,
                             std::string(schema::collection::kUnsupported) + error.message);

@@ -39,16 +39,7 @@ struct alignas(64) Hook {
   bool resets_device = false;
   bool reaches_peers = false;
   bool starts_sampling = false;
-  bool is_switched = false;  // off between paced windows
 };
-
-// Graphs are always traced, and a later window needs the allocations and the captures that are under way.
-bool is_needed_between_windows(const Hook& hook, std::string_view stem) {
-  static const handoff::Kinds allocations = *handoff::Kinds::parse("alloc");
-  return stem == "GraphLaunch" || hook.resets_device || hook.function.effect != Function::Effect::none ||
-         (hook.role != LaunchAudit::Role::none && hook.role != LaunchAudit::Role::launches_kernel) ||
-         find_argument_reader(hook.function.name, allocations) != nullptr;
-}
 
 class Tracer final : public Backend {
  public:
@@ -65,14 +56,12 @@ class Tracer final : public Backend {
 
   void flush(bool force) override;
   void decode(BufferPool::Filled buffer, RowQueue& rows) override;
-  void switch_tracing(bool on) override;
   void conclude(bool all_buffers_returned) override;
   void stop(bool exiting) override;
 
  private:
   Status subscribe(const std::string& library);
   void hook_functions(CUpti_CallbackDomain domain, schema::ApiLayer layer);
-  void switch_hooks(bool on, bool (*is_chosen)(const Hook&));
   Hook& hook(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
     return hooks_[domain == CUPTI_CB_DOMAIN_RUNTIME_API ? 1 : 0][id];
   }
@@ -150,12 +139,6 @@ Status Tracer::start(const LoadedCupti& loaded, const std::string& library) {
       cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
     }
   }
-  if (collector_.options.is_paced() && !activity_.switches()) {
-    collector_.notice(
-        schema::Severity::note, "always-traced",
-        "The program paid for tracing between the windows too. To spare it that takes CUPTI 13.0 Update 1 or "
-        "later, whole graphs, and neither --metrics nor --source.");
-  }
   cupti_.enable_callback(1, subscriber_, kStateDomain, kFatalError);
   return {};
 }
@@ -186,27 +169,8 @@ void Tracer::hook_functions(CUpti_CallbackDomain domain, schema::ApiLayer layer)
     entry.reaches_peers = reaches_peers(stem);
     entry.starts_sampling =
         sampler_ && (stem.starts_with("Launch") || stem == "GraphLaunch" || stem.starts_with("Memcpy"));
-    entry.is_switched = activity_.switches() && !is_needed_between_windows(entry, stem);
-    if (!entry.is_switched) cupti_.enable_callback(1, subscriber_, domain, id);
+    cupti_.enable_callback(1, subscriber_, domain, id);
   }
-}
-
-void Tracer::switch_hooks(bool on, bool (*is_chosen)(const Hook&)) {
-  for (const CUpti_CallbackDomain domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
-    for (CUpti_CallbackId id = 1; id < kMostFunctions; ++id) {
-      if (hook(domain, id).function.name != nullptr && is_chosen(hook(domain, id)))
-        cupti_.enable_callback(on ? 1 : 0, subscriber_, domain, id);
-    }
-  }
-}
-
-// Work is never traced without its call, which gives it the number that tells its window.
-void Tracer::switch_tracing(bool on) {
-  if (!activity_.switches()) return;
-  if (!on) activity_.switch_work(false);
-  switch_hooks(on, [](const Hook& one) { return one.is_switched; });
-  if (on) activity_.switch_work(true);
-  if (!on) collector_.switched_off_at = collector_.clock.now();
 }
 
 // What must happen even if the recording has ended, or a gate would stay shut. False if the callback is not
@@ -255,10 +219,7 @@ bool Tracer::finish_counting(CUpti_CallbackDomain domain, CUpti_CallbackId id, c
   }
   const auto* code = called.returns_code ? static_cast<const uint32_t*>(call.functionReturnValue) : nullptr;
   const bool succeeded = code != nullptr && *code == CUDA_SUCCESS;
-  // Around a window, a launch may be seen and yet not traced.
-  if (called.role != LaunchAudit::Role::none &&
-      (!called.is_switched || calls.is_captured(call.correlationId)))
-    audit_.count_call(called.role, succeeded);
+  if (called.role != LaunchAudit::Role::none) audit_.count_call(called.role, succeeded);
   if (called.read_arguments != nullptr && succeeded) [[unlikely]] {
     if (const CallInProgress* outermost = calls.in_progress(call.correlationId)) {
       called.read_arguments({collector_, cupti_, call, *outermost, called.per_thread_streams});
@@ -307,8 +268,13 @@ void Tracer::stop(bool exiting) {
   if (exiting) return;
   // The program gets its speed back. Turning kernels off can deadlock before 13.0 Update 1, and switching the
   // tracing of whole graphs has crashed in it.
-  switch_tracing(false);
-  switch_hooks(false, [](const Hook& one) { return one.counting == KernelCounters::Role::none; });
+  for (const CUpti_CallbackDomain domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
+    for (CUpti_CallbackId id = 1; id < kMostFunctions; ++id) {
+      if (hook(domain, id).function.name != nullptr &&
+          hook(domain, id).counting == KernelCounters::Role::none)
+        cupti_.enable_callback(0, subscriber_, domain, id);
+    }
+  }
   if (cupti_.version < kCupti13_0_1 || collector_.options.whole_graphs) return;
   activity_.stop();
   if (collector_.options.unified_memory) cupti_.disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
