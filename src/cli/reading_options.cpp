@@ -10,6 +10,7 @@ namespace warpsight::cli {
 namespace {
 
 constexpr const char* kFormatHelp = "table (default), csv or json";
+constexpr const char* kTopHelp = "At most N rows in each list (default: 20 in a table, else all)";
 
 // Messages quote paths and options, which are the user's text.
 Error shown(const Error& error) { return {render::printable(error.message)}; }
@@ -58,10 +59,20 @@ void ReadingOptions::declare_inputs(Arguments& arguments, const std::string& hel
 
 void ReadingOptions::declare_selection(Arguments& arguments) {
   declare_inputs(arguments, "Recording folders or files (default: the latest warpsight-N here)");
-  arguments.option("--from", "TIME", from_, "Only events that start at or after this time, such as 1.5s");
-  arguments.option("--to", "TIME", to_, "Only events that start before this time, such as 200ms");
+  declare_events(arguments);
   arguments.option("--last", "TIME", last_,
                    "Only the last stretch of this length before the latest event, such as 30s");
+}
+
+void ReadingOptions::declare_comparison(Arguments& arguments) {
+  declare_inputs(arguments, "BASE and NEW: each a recording's folder or file, or a baseline");
+  declare_events(arguments);
+  arguments.option("--top", "N", top_, kTopHelp);
+}
+
+void ReadingOptions::declare_events(Arguments& arguments) {
+  arguments.option("--from", "TIME", from_, "Only events that start at or after this time, such as 1.5s");
+  arguments.option("--to", "TIME", to_, "Only events that start before this time, such as 200ms");
   arguments.option("--range", "NAME", range_,
                    "Only the time inside this NVTX range, and the GPU work launched in it");
   arguments.option("--kernel", "REGEX", kernel_, "Of the GPU's work, only kernels whose name matches");
@@ -70,7 +81,7 @@ void ReadingOptions::declare_selection(Arguments& arguments) {
 void ReadingOptions::declare(Arguments& arguments) {
   declare_selection(arguments);
   arguments.option("--format", "FORMAT", format_, kFormatHelp);
-  arguments.option("--top", "N", top_, "At most N rows in each list (default: 20 in a table, else all)");
+  arguments.option("--top", "N", top_, kTopHelp);
 }
 
 Result<analysis::Filter> ReadingOptions::parse_filter() const {
@@ -119,6 +130,16 @@ Result<render::Style> ReadingOptions::parse_style() const {
       return Error{"--top: '" + *top_ + "' is not a number of rows; give 1 or more"};
   }
   return style;
+}
+
+std::string ReadingOptions::filter_words() const {
+  std::vector<std::string> words;
+  for (const auto& [option, value] :
+       {std::pair("--range=", range_), std::pair("--kernel=", kernel_), std::pair("--device=", device_),
+        std::pair("--rank=", rank_), std::pair("--from=", from_), std::pair("--to=", to_)}) {
+    if (value) words.push_back(option + render::shell_quoted(*value));
+  }
+  return join(words, " ");
 }
 
 Result<Reading> ReadingOptions::open() const {

@@ -28,6 +28,8 @@ class ReadingOptions {
   void declare_selection(Arguments& arguments);
   // Without those that choose among events.
   void declare_for_devices(Arguments& arguments, const std::string& input_help);
+  // For two inputs, without --format and --last.
+  void declare_comparison(Arguments& arguments);
   // Checks the options, then opens the inputs.
   Result<Reading> open() const;
 
@@ -35,9 +37,12 @@ class ReadingOptions {
   const std::vector<std::string>& inputs() const { return inputs_; }
   Result<analysis::Filter> parse_filter() const;
   Result<render::Style> parse_style() const;
+  // The options that choose among events, for a shell.
+  std::string filter_words() const;
 
  private:
   void declare_inputs(Arguments& arguments, const std::string& help);
+  void declare_events(Arguments& arguments);
 
   std::vector<std::string> inputs_;
   std::optional<std::string> format_, from_, to_, last_, range_, kernel_, device_, rank_, top_;

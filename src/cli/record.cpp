@@ -7,6 +7,7 @@
 #include "cli/record_costs.h"
 #include "cli/record_deep.h"
 #include "cli/record_metrics.h"
+#include "cli/record_repeat.h"
 #include "cli/record_report.h"
 #include "cli/recorded_run.h"
 #include "handoff/control.h"
@@ -46,6 +47,7 @@ class Record final : public Verb {
     const auto options = read_options();
     if (!options) return options.error();
     if (const Status checked = check_metrics(*options); !checked) return checked.error();
+    if (const Status checked = check_repeat(*options); !checked) return checked.error();
     if (options->leaves_out_this_rank()) return run_target(command_, [](auto&) {}).status;
     const auto folder = handoff::expand_output(options->output.value_or(""));
     if (!folder) return folder.error();
@@ -64,14 +66,9 @@ class Record final : public Verb {
     // So that `start` can come before the program's first use of the GPU.
     if (options->paused) ::mkdir(handoff::control_folder(recording.folder()).c_str(), 0777);
 
-    RecordReport report(recording, *options);
-    const auto [status, started] =
-        options->deep ? run_deep(*run, command_, *options, report)
-                      : run->run(command_, report.mailbox(), [&](auto&) { report.follow(); });
-    if (started) attach_costs(recording, *options, status);
-    const bool whole = started && report.conclude();
-    recording.remove_if_unused();
-    return status == 0 && options->require && !whole ? kExitUsage : status;
+    if (const u64 runs = options->repeat.value_or(1); runs > 1)
+      return run_repeats(*run, runs, *options, [&](auto& each, auto& own) { return record_once(each, own); });
+    return record_once(*run, *options).status;
   }
 
  private:
@@ -80,6 +77,19 @@ class Record final : public Verb {
     bool on = false;
     std::optional<std::string> value;
   };
+
+  RunOutcome record_once(const RecordedRun& run, const handoff::Options& options) const {
+    const launch::Recording& recording = run.recording();
+    RecordReport report(recording, options);
+    const auto [status, started] = options.deep
+                                       ? run_deep(run, command_, options, report)
+                                       : run.run(command_, report.mailbox(), [&](auto&) { report.follow(); });
+    if (started) attach_costs(recording, options, status);
+    const bool whole = started && report.conclude();
+    recording.remove_if_unused();
+    return {status == 0 && options.require && !whole ? kExitUsage : status,
+            report.has_traced() && !recording.own_files().empty()};
+  }
 
   // Options become variables, which is how the collector gets them, and are checked in that form.
   Result<handoff::Options> read_options() const {

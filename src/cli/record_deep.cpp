@@ -1,12 +1,11 @@
 #include "cli/record_deep.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <array>
 #include <cstdlib>
 
+#include "cli/rerun.h"
 #include "cli/verb.h"
 
 namespace warpsight::cli {
@@ -17,11 +16,6 @@ struct Mode {
   std::string value;
   const char* purpose;
 };
-
-bool is_used_up_by_reading(int descriptor) {
-  struct stat status {};
-  return ::fstat(descriptor, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
-}
 
 }  // namespace
 
@@ -34,13 +28,8 @@ Ending run_deep(const RecordedRun& first, const std::vector<std::string>& comman
   const auto tell = [&](const std::string& message) {
     if (!options.quiet) say(message);
   };
-  tell(fmt::format(
-      "--deep runs the program {} times, and whatever it prints, writes or sends happens each time.{}",
-      modes.size(),
-      is_used_up_by_reading(STDIN_FILENO)
-          ? " Its input is a pipe, so what one run reads the next does not get; a file is read anew."
-          : ""));
-  const off_t input_start = ::lseek(STDIN_FILENO, 0, SEEK_CUR);
+  tell(Rerun::announcement("--deep", modes.size()));
+  const Rerun rerun;
   ::unsetenv("WARPSIGHT_DEEP");
 
   Ending ending;
@@ -48,7 +37,7 @@ Ending run_deep(const RecordedRun& first, const std::vector<std::string>& comman
     const Mode& mode = modes[done];
     for (const Mode& other : modes) ::unsetenv(other.variable);
     ::setenv(mode.variable, mode.value.c_str(), 1);
-    if (input_start >= 0) ::lseek(STDIN_FILENO, input_start, SEEK_SET);
+    rerun.rewind_input();
     tell(fmt::format("run {} of {}: {}.", done + 1, modes.size(), mode.purpose));
     ending = (done == 0 ? first : first.another()).run(command, report.mailbox(), [&](auto&) {
       if (done == 0) report.follow();

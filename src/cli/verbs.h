@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/diagnose.h"
+#include "cli/diff.h"
 #include "cli/doctor.h"
 #include "cli/export.h"
 #include "cli/kernels.h"
@@ -31,6 +32,7 @@ inline std::vector<std::unique_ptr<Verb>> make_verbs() {
   verbs.push_back(make_memory_verb());
   verbs.push_back(make_report_verb());
   verbs.push_back(make_export_verb());
+  verbs.push_back(make_diff_verb());
   verbs.push_back(make_start_verb());
   verbs.push_back(make_stop_verb());
   verbs.push_back(make_metrics_verb());

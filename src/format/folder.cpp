@@ -1,6 +1,7 @@
 #include "format/folder.h"
 
 #include <filesystem>
+#include <map>
 
 #include "base/strings.h"
 #include "format/framing.h"
@@ -8,7 +9,7 @@
 namespace warpsight::format {
 namespace {
 
-constexpr std::string_view kPrefix = "warpsight-";
+constexpr std::string_view kPrefix = "warpsight-", kRepeatPrefix = "repeat-";
 constexpr size_t kSequenceDigits = 6;
 
 }  // namespace
@@ -27,6 +28,33 @@ u64 highest_recording_number(const std::string& folder) {
     if (number > highest && entry.is_directory(ignored)) highest = number;
   }
   return highest;
+}
+
+std::string repeat_folder(const std::string& folder, u64 number) {
+  return std::filesystem::path(folder) / (std::string(kRepeatPrefix) + std::to_string(number));
+}
+
+std::vector<std::string> repeat_folders(const std::string& folder) {
+  std::multimap<u64, std::string> numbered;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    const auto number =
+        name.starts_with(kRepeatPrefix) ? parse_count(name.substr(kRepeatPrefix.size())) : std::nullopt;
+    if (!number) continue;
+    const std::filesystem::directory_iterator files(entry.path(), ignored);
+    if (std::any_of(begin(files), end(files),
+                    [](auto& file) { return file.path().extension() == kExtension; }))
+      numbered.emplace(*number, entry.path());
+  }
+  std::vector<std::string> paths;
+  paths.reserve(numbered.size());
+  for (const auto& [number, path] : numbered) paths.push_back(path);
+  return paths;
+}
+
+std::string unfinished_repeats_mark(const std::string& folder) {
+  return std::filesystem::path(folder) / "repeats-unfinished";
 }
 
 std::string RolledName::text() const {

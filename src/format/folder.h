@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/units.h"
 
@@ -14,6 +15,13 @@ std::string numbered_recording(u64 number);
 u64 recording_number(std::string_view name);
 // 0 if the folder holds no numbered recording.
 u64 highest_recording_number(const std::string& folder);
+
+// `record --repeat` makes a recording of each run, as FOLDER/repeat-1 and so on.
+std::string repeat_folder(const std::string& folder, u64 number);
+// Those that hold a recorded file, in order.
+std::vector<std::string> repeat_folders(const std::string& folder);
+// A file that is there until every run has ended well.
+std::string unfinished_repeats_mark(const std::string& folder);
 
 // Of a file that was written under --max-size: "PROCESS.000012.wst".
 struct RolledName {

@@ -133,7 +133,7 @@ std::optional<std::string> default_of(std::string_view name, const char* const* 
   return std::nullopt;
 }
 
-constexpr std::array<OptionSpec, 29> kSpecs{{
+constexpr std::array<OptionSpec, 30> kSpecs{{
     {"-o,--output", kOutputVariable, "DIR",
      "The recording's folder; expands %p, %h and %q{VAR} (default: warpsight-N)", set_output},
     {"-f,--force", "WARPSIGHT_FORCE", nullptr, "Replace an earlier recording in that folder",
@@ -188,6 +188,8 @@ constexpr std::array<OptionSpec, 29> kSpecs{{
     {"--deep", "WARPSIGHT_DEEP", nullptr,
      "Run the program three times into one recording: with --sample-counters, --metrics and --source",
      set_switch<&Options::deep>},
+    {"--repeat", "WARPSIGHT_REPEAT", "N", "Run the program N times, so that `warpsight diff` knows its noise",
+     set_count<&Options::repeat, 1>},
     {"--delay", "WARPSIGHT_DELAY", "TIME", "Capture nothing for this long after the start, such as 30s",
      set_time<&Options::delay>},
     {"--duration", "WARPSIGHT_DURATION", "TIME", "End the recording this long after capture begins",

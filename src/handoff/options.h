@@ -55,6 +55,7 @@ struct Options {
   std::optional<Nanoseconds> sample_interval;
   bool source = false;
   bool deep = false;
+  std::optional<u64> repeat;
 
   std::optional<Nanoseconds> delay;
   std::optional<Nanoseconds> duration;

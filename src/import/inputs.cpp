@@ -87,6 +87,16 @@ Result<std::vector<fs::path>> list_folder(const std::string& folder) {
   return paths;
 }
 
+// The sum of a program's repeats would be the figure of no run.
+std::string choose_repeat(const std::string& folder, std::vector<std::string>& notes) {
+  const std::vector<std::string> repeats = format::repeat_folders(folder);
+  if (repeats.empty()) return folder;
+  // The first may have met cold caches.
+  notes.push_back("This is " + repeats.back() + " alone. Repeats in its folder: " +
+                  std::to_string(repeats.size()) + "; `warpsight diff` uses all.");
+  return repeats.back();
+}
+
 // Deals files out to the importers.
 class Sorter {
  public:
@@ -174,20 +184,35 @@ class Sorter {
 
 Result<model::Job> open_inputs(const std::vector<std::string>& inputs, model::Progress* progress) {
   Sorter sorter;
+  std::vector<std::string> notes;
+  std::map<fs::path, std::set<fs::path>> repeats_given;
   for (const std::string& input : inputs) {
     std::error_code error;
     const fs::file_status status = fs::status(input, error);
     if (status.type() == fs::file_type::not_found) return Error{input + " does not exist. " + kWayOut};
     if (fs::is_directory(status)) {
-      sorter.add_folder(input);
+      sorter.add_folder(choose_repeat(input, notes));
+      if (const fs::path real = fs::canonical(input, error); real.filename().string().starts_with("repeat-"))
+        repeats_given[real.parent_path()].insert(real);
     } else {
       sorter.add_named_file(input);
     }
   }
 
+  for (const auto& [folder, repeats] : repeats_given) {
+    if (repeats.size() > 1)
+      notes.push_back(std::to_string(repeats.size()) +
+                      " of the inputs are repeats of one program, and totals add them up.");
+  }
+
   model::Progress unwatched;
   Imported imported = std::move(sorter).open(progress != nullptr ? *progress : unwatched);
-  if (!imported.sources.empty()) return model::Job(std::move(imported.sources), imported.unreadable);
+  if (!imported.sources.empty()) {
+    for (const auto& source : imported.sources) {
+      for (const std::string& note : notes) source->defects.remarks.push_back({note});
+    }
+    return model::Job(std::move(imported.sources), imported.unreadable);
+  }
   if (imported.unreadable.empty()) return Error{std::string("no input was given. ") + kWayOut};
   const size_t others = imported.unreadable.size() - 1;
   return Error{imported.unreadable.front() +

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "format/code_file.h"
 #include "format/costs.h"
+#include "format/folder.h"
 #include "format/reader.h"
 #include "handoff/control.h"
 #include "handoff/output_folder.h"
@@ -70,12 +71,25 @@ Recording Recording::another() const {
 }
 
 Status Recording::clear_earlier(bool force) const {
+  const Error taken{folder_ +
+                    " already holds a recording. Add --force to replace it, or choose another folder."};
+  for (const std::string& repeat : format::repeat_folders(folder_)) {
+    if (!force) return taken;
+    // Its files are all of an earlier job, whatever their ranks.
+    Recording earlier = *this;
+    earlier.folder_ = repeat;
+    earlier.rank_.reset();
+    if (Status cleared = earlier.clear_earlier(force); !cleared) return cleared;
+    std::error_code ignored;
+    fs::remove_all(fs::path(repeat) / "symbols", ignored);
+    fs::remove(repeat, ignored);
+  }
+  ::unlink(format::unfinished_repeats_mark(folder_).c_str());
+
   bool has_replaced = false;
   for (const std::string& path : recorded_files(folder_)) {
     if (is_peers(path)) continue;
-    if (!force)
-      return Error{folder_ +
-                   " already holds a recording. Add --force to replace it, or choose another folder."};
+    if (!force) return taken;
     std::error_code error;
     fs::remove(format::costs_path(path), error);
     fs::remove(format::figures_path(path, format::kPeaks), error);

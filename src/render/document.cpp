@@ -3,10 +3,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
 
-#include "base/file.h"
+#include "render/output.h"
 
 namespace warpsight::render {
 namespace {
@@ -52,8 +51,7 @@ Status write(const Document& document, const Style& style, std::FILE* out) {
       write_json(document, style, out);
       break;
   }
-  if (std::fflush(out) == 0 && std::ferror(out) == 0) return {};
-  return Error{"cannot write the output: " + errno_text(errno) + ". Send it somewhere else."};
+  return finish_output(out);
 }
 
 Section quality_section(const model::Quality& quality) {

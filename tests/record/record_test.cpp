@@ -132,6 +132,25 @@ TEST_F(Record, DeepRunsOnceForEachModeAndCountsOneTimeline) {
   EXPECT_THAT(failed.err, HasSubstr("the rest are left out"));
 }
 
+TEST_F(Record, RepeatsAreRecordingsOfTheirOwn) {
+  const std::string record = "$record --no-calibrate -o run ";
+  const std::string diff = std::string(kWarpsight) + " diff run run";
+  const Outcome repeated = shell(record + "--repeat 3 $app init launch:3 tick:1");
+  EXPECT_EQ(std::pair(repeated.status, repeated.out), std::pair(0, std::string("tick\ntick\ntick\n")));
+  EXPECT_EQ(kernels_in("run") + kernels_in("run/repeat-1"), "4\n4\n");
+  EXPECT_THAT(shell(diff).out, HasSubstr("(3 runs)"));
+
+  EXPECT_EQ(shell(record + "$app init launch:1").status, 2);
+  EXPECT_EQ(shell(record + "--force --deep --repeat 2 $app init module:m launch:5").status, 0);
+  EXPECT_FALSE(exists("run/repeat-3"));
+  EXPECT_EQ(kernels_in("run"), "5\n");
+
+  const Outcome failed = shell(record + "--force --repeat 3 $app init launch:3 tick:1 exit:9");
+  EXPECT_EQ(std::pair(failed.status, failed.out), std::pair(9, std::string("tick\n")));
+  EXPECT_THAT(shell(diff).err, HasSubstr("a run of --repeat failed"));
+  EXPECT_EQ(shell(record + "--force $app init launch:2 && " + diff).status, 0);
+}
+
 TEST_F(Record, ModesThatCannotRunTogetherAreRefusedFirst) {
   for (const std::string modes :
        {"--source --sample-counters", "--metrics ipc --source", "--metrics ipc --sample-counters"}) {

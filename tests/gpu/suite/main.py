@@ -29,6 +29,7 @@ MODULES = (
     "contract",
     "pacing",
     "windows",
+    "gate",
 )
 EXIT_SKIPPED = 77
 SHOWN_PROBLEMS = 5

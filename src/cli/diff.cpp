@@ -1,0 +1,135 @@
+#include "cli/diff.h"
+
+#include <charconv>
+#include <filesystem>
+
+#include "base/draft_file.h"
+#include "cli/diff_input.h"
+#include "cli/reading_options.h"
+#include "diff/baseline.h"
+#include "diff/diff_document.h"
+#include "import/inputs.h"
+#include "render/markdown.h"
+#include "render/text.h"
+
+namespace warpsight::cli {
+namespace {
+
+constexpr int kExitRegression = 1;
+
+Result<double> parse_threshold(const std::string& text) {
+  constexpr double kMostPercent = 1000;
+  double percent = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), percent);
+  const std::string_view unit(end, text.data() + text.size());
+  if (error != std::errc() || (!unit.empty() && unit != "%") || !(percent >= 0 && percent <= kMostPercent))
+    return Error{"--threshold: '" + text + "' is not a percentage from 0 to 1000; write it like 5%"};
+  if (unit.empty() && percent > 0 && percent < 1)
+    return Error{"--threshold: '" + text + "' could be a share or a percentage; write it with %, like 5%"};
+  return percent / 100;
+}
+
+// A baseline's name and a recording are easily swapped.
+Status check_replaceable(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return {};
+  const auto text = read_file(path);
+  if (text && (text->empty() || diff::is_baseline(*text))) return {};
+  return Error{path + " exists and is not a baseline. Remove it, or give --save-baseline another name."};
+}
+
+class Diff final : public Verb {
+ public:
+  std::string_view name() const override { return "diff"; }
+  std::string_view summary() const override {
+    return "Show what changed between two runs, and fail on a regression";
+  }
+
+  void declare(Arguments& arguments) override {
+    options_.declare_comparison(arguments);
+    arguments.option("--format", "FORMAT", format_, "table (default), markdown, csv or json");
+    arguments.option("--threshold", "PERCENT", threshold_,
+                     "The rise of a time or another noisy figure that is tolerated (default: 5%)");
+    arguments.flag("--strict", strict_, "Exit with 1 also if the verdict is undecided");
+    arguments.flag("--allow-incomplete", allow_incomplete_,
+                   "Compare what an incomplete input has; the verdict is then never ok");
+    arguments.option("--save-baseline", "FILE", baseline_, "Compare nothing: write one input as a baseline");
+    arguments.examples(
+        "  warpsight diff before after\n"
+        "  warpsight diff --save-baseline baseline.json run\n"
+        "  warpsight diff baseline.json run --threshold 10% --format markdown");
+  }
+
+  Result<int> run() override {
+    auto filter = options_.parse_filter();
+    if (!filter) return filter.error();
+    const DiffReading reading{std::move(*filter), render::valid_text(options_.filter_words()),
+                              allow_incomplete_};
+    return baseline_ ? save(*baseline_, reading) : compare(reading);
+  }
+
+ private:
+  Result<int> save(const std::string& path, const DiffReading& reading) const {
+    const std::vector<std::string>& inputs = options_.inputs();
+    if (inputs.size() > 1)
+      return Error{
+          "--save-baseline takes one input, as in `warpsight diff --save-baseline baseline.json run`."};
+    if (allow_incomplete_) return Error{"a baseline must be complete. Leave out --allow-incomplete."};
+    if (const Status replaceable = check_replaceable(path); !replaceable) return replaceable.error();
+    const auto input = inputs.empty() ? import::latest_recording(".") : inputs.front();
+    if (!input) return input.error();
+    const auto profile = read_profile(*input, reading);
+    if (!profile) return profile.error();
+    auto file = DraftFile::create(path);
+    if (!file) return file.error();
+    if (const Status written = file->write(diff::write_baseline(*profile)); !written) return written.error();
+    if (const Status committed = file->commit(); !committed) return committed.error();
+    for (const std::string& warning : profile->quality.warnings) say(warning);
+    if (!profile->has_counts()) say(*input + " holds only stretches of time, so the baseline has no counts.");
+    say("saved " + render::counted(profile->runs, "run", "runs") + " of " + *input + " in " + path + "." +
+        (profile->runs == 1 ? " With `record --repeat 5` it would also hold the noise between runs." : ""));
+    return 0;
+  }
+
+  Result<int> compare(const DiffReading& reading) const {
+    const std::vector<std::string>& inputs = options_.inputs();
+    if (inputs.size() != 2) {
+      return Error{
+          "diff takes two inputs, as in `warpsight diff before after`. For the files of several ranks, "
+          "give their folder."};
+    }
+    const auto threshold = parse_threshold(threshold_.value_or("5%"));
+    if (!threshold) return threshold.error();
+    const bool is_markdown = format_ == "markdown";
+    auto style = options_.parse_style();
+    if (!style) return style.error();
+    const auto format = parse_format(is_markdown ? std::nullopt : format_);
+    if (!format)
+      return Error{"--format: '" + format_.value_or("") +
+                   "' is not a format; choose table, markdown, csv or json"};
+    style->format = format->format;
+
+    const auto base = read_profile(inputs[0], reading);
+    if (!base) return base.error();
+    const auto fresh = read_profile(inputs[1], reading);
+    if (!fresh) return fresh.error();
+    const diff::Comparison comparison = diff::compare(*base, *fresh, *threshold);
+    const render::Document document = diff::diff_document(comparison, inputs[0], inputs[1]);
+    const Status written = is_markdown ? render::write_markdown(document, style->top, stdout)
+                                       : render::write(document, *style, stdout);
+    if (!written) return written.error();
+    const bool fails =
+        strict_ ? comparison.verdict != diff::Verdict::ok : comparison.verdict == diff::Verdict::regression;
+    return fails ? kExitRegression : 0;
+  }
+
+  ReadingOptions options_;
+  std::optional<std::string> format_, threshold_, baseline_;
+  bool strict_ = false, allow_incomplete_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Verb> make_diff_verb() { return std::make_unique<Diff>(); }
+
+}  // namespace warpsight::cli

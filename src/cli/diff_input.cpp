@@ -1,0 +1,87 @@
+#include "cli/diff_input.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/file.h"
+#include "base/strings.h"
+#include "cli/progress_line.h"
+#include "diff/baseline.h"
+#include "diff/measure.h"
+#include "format/folder.h"
+#include "import/inputs.h"
+
+namespace warpsight::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// No other input can be a pipe, as from <(git show main:baseline.json).
+bool holds_baseline(const std::string& path) {
+  std::error_code ignored;
+  if (fs::is_fifo(path, ignored)) return true;
+  const auto file = File::open(path, O_RDONLY | O_NONBLOCK);
+  std::string head(4 * kKiB, '\0');
+  return file && file->read_at(0, head) && diff::is_baseline(head);
+}
+
+Result<diff::Profile> read_baseline(const std::string& path, const DiffReading& reading) {
+  const auto text = read_file(path);
+  if (!text) return Error{"cannot read " + path + ": " + text.error().message + "."};
+  auto profile = diff::parse_baseline(*text);
+  if (!profile) {
+    return Error{
+        fmt::format("cannot use {} as a baseline: {}. Restore it, or make it anew with --save-baseline.",
+                    path, profile.error().message)};
+  }
+  if (profile->filter == reading.filter_words) return profile;
+  return Error{
+      fmt::format("{} was saved with {}, and cannot be filtered afterwards. Give diff the same options.",
+                  path, profile->filter.empty() ? "no filter" : profile->filter)};
+}
+
+Result<diff::Profile> read_run(const std::string& path, const DiffReading& reading) {
+  ProgressLine line;
+  const auto job = import::open_inputs({path}, line.progress());
+  if (!job) return job.error();
+  auto profile = diff::measure(*job, reading.filter, line.progress());
+  if (!profile) return Error{path + ": " + profile.error().message};
+  if (!profile->quality.complete && !reading.allows_incomplete) {
+    std::vector<std::string> warnings = profile->quality.warnings;
+    warnings.resize(std::min<size_t>(warnings.size(), 3));
+    return Error{
+        fmt::format("{} is incomplete, and what is missing could hide a regression. {} Record it again; "
+                    "--allow-incomplete compares its launches' times alone.",
+                    path, join(warnings, " "))};
+  }
+  profile->filter = reading.filter_words;
+  return profile;
+}
+
+}  // namespace
+
+Result<diff::Profile> read_profile(const std::string& input, const DiffReading& reading) {
+  if (holds_baseline(input)) return read_baseline(input, reading);
+  if (std::error_code ignored; fs::exists(format::unfinished_repeats_mark(input), ignored)) {
+    return Error{input +
+                 " is incomplete: a run of --repeat failed, or is not over. Record it again, or name one "
+                 "of its repeat-N folders."};
+  }
+  std::vector<std::string> runs = format::repeat_folders(input);
+  if (runs.empty()) runs = {input};
+  diff::Profile profile;
+  for (const std::string& path : runs) {
+    const auto run = read_run(path, reading);
+    if (!run) return run.error();
+    if (profile.runs > 0 && run->conditions != profile.conditions) {
+      return Error{path + " has another GPU or capture mode than " + runs.front() +
+                   ", so it is no repeat of it. Record them with one `warpsight record --repeat N`."};
+    }
+    profile.add_run(*run);
+  }
+  return profile;
+}
+
+}  // namespace warpsight::cli

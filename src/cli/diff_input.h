@@ -1,0 +1,18 @@
+#pragma once
+
+#include "analysis/filter.h"
+#include "diff/profile.h"
+
+namespace warpsight::cli {
+
+// How `diff` reads each of its inputs.
+struct DiffReading {
+  analysis::Filter filter;
+  std::string filter_words;
+  bool allows_incomplete = false;
+};
+
+// Of a baseline, a folder of repeats, or any other input. It is an error if that is empty or incomplete.
+Result<diff::Profile> read_profile(const std::string& input, const DiffReading& reading);
+
+}  // namespace warpsight::cli

@@ -1,0 +1,177 @@
+#include "diff/baseline.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/strings.h"
+#include "diff/quantities.h"
+#include "render/text.h"
+
+namespace warpsight::diff {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::string_view kFormat = "warpsight baseline";
+constexpr u64 kVersion = 1;
+constexpr u64 kMostRuns = 10'000;
+// Far above any count, and far below where squares overflow.
+constexpr double kLargestValue = 1e30;
+constexpr int kDeepestNesting = 5;
+constexpr std::array<std::pair<const char*, Scope>, 3> kLists{
+    {{"ranges", Scope::range}, {"kernels", Scope::kernel}, {"calls", Scope::call}}};
+
+std::string as_json(std::string_view text) {
+  std::string json;
+  render::append_json_string(json, text);
+  return json;
+}
+
+std::string object_of(const std::vector<std::string>& members, const std::string& indent) {
+  if (members.empty()) return "{}";
+  return fmt::format("{{\n{0}  {1}\n{0}}}", indent, join(members, ",\n  " + indent));
+}
+
+// One figure to a line, so that a review shows what changed.
+std::string write_figures(const Figures& figures, u64 runs, const std::string& indent) {
+  std::vector<std::string> members;
+  for (const auto& [quantity, series] : figures) {
+    // Repeats supply the noise themselves.
+    if (quantity == kTimeError && series.size() > 1) continue;
+    members.push_back(series.size() == runs && !varies(series)
+                          ? fmt::format("{}: {}", as_json(quantity), series.front())
+                          : fmt::format("{}: [{}]", as_json(quantity), fmt::join(series, ", ")));
+  }
+  return object_of(members, indent);
+}
+
+Result<Json> parse_json(std::string_view text) {
+  if (text.find('\0') != std::string_view::npos) return Error{"it has zero bytes, so it is not UTF-8 text"};
+  if (text.find("\n<<<<<<< ") != std::string_view::npos) return Error{"it holds a merge conflict"};
+  // The parser would keep the later of two equal keys, which a bad merge leaves behind.
+  std::vector<std::set<std::string>> keys;
+  std::optional<Error> problem;
+  const auto watch = [&](int depth, Json::parse_event_t event, const Json& value) {
+    if (depth > kDeepestNesting) problem = {"it is nested too deeply"};
+    if (problem) return false;
+    if (event == Json::parse_event_t::object_start) keys.emplace_back();
+    if (event == Json::parse_event_t::object_end) keys.pop_back();
+    if (event == Json::parse_event_t::key && !keys.back().insert(value.get<std::string>()).second)
+      problem = {value.dump() + " is there twice in one object"};
+    return true;
+  };
+  try {
+    Json json = Json::parse(text, watch);
+    if (problem) return *problem;
+    return json;
+  } catch (const Json::exception& error) {
+    const std::string_view what = error.what();
+    return Error{std::string(what.substr(what.find("] ") + 2, 200))};
+  }
+}
+
+Result<Figures> parse_figures(const Json& json, u64 runs, const std::string& place) {
+  if (!json.is_object()) return Error{place + " is not an object of figures"};
+  Figures figures;
+  for (const auto& [quantity, value] : json.get_ref<const Json::object_t&>()) {
+    const std::string figure = as_json(quantity) + " of " + place;
+    if (!find_quantity(quantity)) return Error{figure + " is not a known figure"};
+    if (value.is_array() && (value.empty() || value.size() > runs))
+      return Error{fmt::format("{} has {} values for {} runs", figure, value.size(), runs)};
+    Series& series = figures[quantity];
+    for (const Json& number : value.is_array() ? value : Json(Json::array_t(runs, value))) {
+      if (!number.is_number() || number.get<double>() < 0 || number.get<double>() > kLargestValue)
+        return Error{figure + " is not a number from 0 to 1e30, or a list of them"};
+      series.push_back(number.get<double>());
+    }
+  }
+  return figures;
+}
+
+Status check_header(const Json& json) {
+  if (!json.is_object() || json.value("format", Json()) != kFormat)
+    return Error{fmt::format(R"(its "format" is not "{}")", kFormat)};
+  const Json version = json.value("version", Json());
+  if (!version.is_number_unsigned() || version == 0)
+    return Error{R"(its "version" is not a number from 1 up)"};
+  if (version != kVersion) {
+    return Error{fmt::format("its version is {}, which takes a newer warpsight; this one reads version {}",
+                             version.dump(), kVersion)};
+  }
+  for (const char* key : {"runs", "filter", "conditions", "total", "ranges", "kernels", "calls"}) {
+    if (!json.contains(key)) return Error{as_json(key) + " is missing"};
+  }
+  const Json& runs = json["runs"];
+  if (!runs.is_number_unsigned() || runs == 0 || runs > kMostRuns)
+    return Error{fmt::format(R"("runs" is not a number from 1 to {})", kMostRuns)};
+  if (!json["filter"].is_string()) return Error{R"("filter" is not a string)"};
+  const Json& conditions = json["conditions"];
+  if (!conditions.is_object() || !std::all_of(conditions.begin(), conditions.end(),
+                                              [](const Json& value) { return value.is_string(); })) {
+    return Error{R"("conditions" is not an object of strings)"};
+  }
+  return {};
+}
+
+}  // namespace
+
+bool is_baseline(std::string_view head) {
+  // Also in UTF-16, so that the error can say so.
+  std::string text(head);
+  std::erase(text, '\0');
+  return text.find(as_json(kFormat)) != std::string::npos && text.find("\"format\"") != std::string::npos;
+}
+
+std::string write_baseline(const Profile& profile) {
+  std::vector<std::string> conditions;
+  for (const auto& [key, value] : profile.conditions)
+    conditions.push_back(as_json(key) + ": " + as_json(value));
+  std::vector<std::string> members{
+      "\"format\": " + as_json(kFormat),
+      fmt::format("\"version\": {}", kVersion),
+      fmt::format("\"runs\": {}", profile.runs),
+      "\"filter\": " + as_json(profile.filter),
+      "\"conditions\": " + object_of(conditions, "  "),
+      "\"total\": " + write_figures(profile.subjects.at({}), profile.runs, "  ")};
+  for (const auto& [key, scope] : kLists) {
+    std::vector<std::string> list;
+    for (const auto& [subject, figures] : profile.subjects) {
+      if (subject.scope == scope)
+        list.push_back(as_json(subject.name) + ": " + write_figures(figures, profile.runs, "    "));
+    }
+    members.push_back(as_json(key) + ": " + object_of(list, "  "));
+  }
+  return object_of(members, "") + "\n";
+}
+
+Result<Profile> parse_baseline(std::string_view text) {
+  const auto parsed = parse_json(text);
+  if (!parsed) return parsed.error();
+  const Json& json = *parsed;
+  if (const Status checked = check_header(json); !checked) return checked.error();
+  Profile profile{json["runs"].get<u64>(), json["filter"].get<std::string>(),
+                  json["conditions"].get<std::map<std::string, std::string>>()};
+  const auto total = parse_figures(json["total"], profile.runs, "\"total\"");
+  if (!total) return total.error();
+  profile.subjects[{}] = *total;
+  for (const auto& [key, scope] : kLists) {
+    if (!json[key].is_object()) return Error{as_json(key) + " is not an object"};
+    for (const auto& [name, entry] : json[key].get_ref<const Json::object_t&>()) {
+      const auto figures = parse_figures(entry, profile.runs, as_json(name));
+      if (!figures) return figures.error();
+      profile.subjects[{scope, name}] = *figures;
+    }
+  }
+  const auto has = [&](const char* quantity) {
+    const Series* series = profile.find({}, quantity);
+    return series != nullptr && mean_of(*series) > 0;
+  };
+  if (json["kernels"].empty() && !has(kLaunches) && !has(kCopies) && !has(kMemsets))
+    return Error{"it holds no GPU work"};
+  return profile;
+}
+
+}  // namespace warpsight::diff

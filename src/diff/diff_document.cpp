@@ -1,0 +1,177 @@
+#include "diff/diff_document.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+
+#include "render/text.h"
+
+namespace warpsight::diff {
+namespace {
+
+using render::NotApplicable;
+using render::Section;
+using render::Shape;
+using render::Unit;
+using render::Value;
+
+constexpr std::array kVerdictWords{"ok", "regression", "undecided"};
+constexpr std::array kOutcomeWords{"regression", "undecided", "improved", "added", "removed", "changed"};
+constexpr std::array kScopeWords{"total", "range", "kernel", "call"};
+constexpr double kLargestInteger = 1e18;
+
+template <class Enum, size_t size>
+std::string word(const std::array<const char*, size>& words, Enum value) {
+  return words.at(static_cast<size_t>(value));
+}
+
+Quantity quantity_of(const Change& change) {
+  return find_quantity(change.quantity).value_or(Quantity{Nature::fact, Measure::number, change.quantity});
+}
+
+// A sum of counters scales a few measured launches up to all.
+bool is_estimate(const Change& change) {
+  return change.quantity.starts_with(kSampledPrefix) ||
+         (change.quantity.starts_with(kCounterPrefix) && change.subject.scope != Scope::kernel);
+}
+
+// Times and sizes are integers in every document. A mean of counts need not be.
+Value exactly(std::optional<double> value, Measure measure) {
+  if (!value) return nullptr;
+  const bool is_integer =
+      measure == Measure::time || measure == Measure::bytes || *value == std::round(*value);
+  return is_integer && *value < kLargestInteger ? Value(static_cast<u64>(std::llround(*value)))
+                                                : Value(*value);
+}
+
+std::string readable(std::optional<double> value, Measure measure) {
+  constexpr double kLeastRounded = 1000;
+  if (!value) return "-";
+  const bool is_plain = measure == Measure::count || measure == Measure::number;
+  if (*value >= kLargestInteger || (is_plain && *value < kLeastRounded)) return fmt::format("{:.4g}", *value);
+  const auto whole = static_cast<u64>(std::llround(*value));
+  if (is_plain) return render::format_count(whole);
+  return measure == Measure::time ? render::format_duration(whole) : render::format_bytes(whole);
+}
+
+std::optional<double> share_of_base(const Change& change, std::optional<double> amount) {
+  return amount && change.base > 0 ? std::optional(*amount / change.base.value_or(1)) : std::nullopt;
+}
+
+std::optional<double> rise_of(const Change& change) {
+  return change.base && change.fresh ? std::optional(*change.fresh - *change.base) : std::nullopt;
+}
+
+Value describe_rise(const Change& change) {
+  const auto rise = rise_of(change);
+  if (!rise) return NotApplicable();
+  const Quantity quantity = quantity_of(change);
+  const std::string sign = *rise > 0 ? "+" : *rise < 0 ? "-" : "";
+  const auto share = share_of_base(change, std::abs(*rise));
+  // One byte more is a change too, which neither a percentage nor the rounded sizes would show.
+  if (!share || quantity.nature == Nature::count || quantity.nature == Nature::fact)
+    return sign + readable(std::abs(*rise), quantity.measure);
+  return sign + render::format_fraction(*share);
+}
+
+Section verdict_section(const Comparison& comparison) {
+  const auto count = [&](Outcome outcome) {
+    return static_cast<u64>(std::count_if(comparison.changes.begin(), comparison.changes.end(),
+                                          [&](const Change& change) { return change.outcome == outcome; }));
+  };
+  Section section{.shape = Shape::single, .alarming = comparison.verdict == Verdict::regression};
+  section.title = fmt::format("Verdict: {}", word(kVerdictWords, comparison.verdict));
+  section.notes.push_back(fmt::format(
+      "{} worse, {} undecided, {} better. Compared {} exactly, and {} against noise and a threshold of "
+      "{:g}%.",
+      count(Outcome::regression), count(Outcome::undecided), count(Outcome::improved),
+      render::counted(comparison.exact_comparisons, "count", "counts"),
+      render::counted(comparison.noisy_comparisons, "figure", "figures"), 100 * comparison.threshold));
+  if (count(Outcome::undecided) > 0 && comparison.verdict == Verdict::undecided) {
+    section.notes.emplace_back(
+        std::min(comparison.base_runs, comparison.new_runs) < 3
+            ? "To decide, measure the noise between runs: record both sides with --repeat 5."
+            : "To decide, record more repeats or longer runs on a quiet machine, or raise --threshold.");
+  }
+  return section;
+}
+
+Section changes_section(const Comparison& comparison) {
+  Section section{.key = "changes",
+                  .columns = {{"outcome"},
+                              {"scope"},
+                              {"name"},
+                              {"quantity"},
+                              {"base"},
+                              {"new"},
+                              {"change"},
+                              {"noise"},
+                              {"estimate"}}};
+  for (const Change& change : comparison.changes) {
+    const Measure measure = quantity_of(change).measure;
+    section.rows.push_back({word(kOutcomeWords, change.outcome), word(kScopeWords, change.subject.scope),
+                            render::known_if(change.subject.scope != Scope::total, change.subject.name),
+                            change.quantity, exactly(change.base, measure), exactly(change.fresh, measure),
+                            render::or_null(share_of_base(change, rise_of(change))),
+                            render::or_null(share_of_base(change, change.noise)), is_estimate(change)});
+  }
+  return section;
+}
+
+// For people: the same rows, in a table for each scope.
+Section scope_section(const Comparison& comparison, Scope scope, const std::string& title, Unit name_unit) {
+  Section section{.title = title,
+                  .columns = {{"", "outcome"},
+                              {"", "figure"},
+                              {"", "base", Unit::count, 7},
+                              {"", "new", Unit::count, 7},
+                              {"", "change", Unit::count},
+                              {"", "noise", Unit::count, 5},
+                              {"", "name", name_unit}}};
+  for (const Change& change : comparison.changes) {
+    if (change.subject.scope != scope) continue;
+    const Quantity quantity = quantity_of(change);
+    const std::string mark = is_estimate(change) ? "~" : "";
+    if (!mark.empty()) section.notes = {"~ marks an estimate, from some of the launches or from samples."};
+    const auto noise = share_of_base(change, change.noise);
+    section.rows.push_back({word(kOutcomeWords, change.outcome), std::string(quantity.label),
+                            mark + readable(change.base, quantity.measure),
+                            mark + readable(change.fresh, quantity.measure), describe_rise(change),
+                            noise ? Value("±" + render::format_fraction(*noise)) : Value(NotApplicable()),
+                            scope == Scope::total ? Value(NotApplicable()) : Value(change.subject.name)});
+  }
+  return section;
+}
+
+}  // namespace
+
+render::Document diff_document(const Comparison& comparison, const std::string& base,
+                               const std::string& fresh) {
+  render::Document document{.title = fmt::format("BASE {} ({}), NEW {} ({})", base,
+                                                 render::counted(comparison.base_runs, "run", "runs"), fresh,
+                                                 render::counted(comparison.new_runs, "run", "runs")),
+                            .quality = comparison.quality};
+  auto& warnings = document.quality.warnings;
+  warnings.insert(warnings.begin(), comparison.doubts.begin(), comparison.doubts.end());
+  document.sections = {
+      {.key = "verdict",
+       .columns = {{"verdict"},
+                   {"threshold"},
+                   {"base_runs"},
+                   {"new_runs"},
+                   {"exact_comparisons"},
+                   {"noisy_comparisons"}},
+       .rows = {{word(kVerdictWords, comparison.verdict), comparison.threshold, comparison.base_runs,
+                 comparison.new_runs, comparison.exact_comparisons, comparison.noisy_comparisons}},
+       .shape = Shape::bare},
+      verdict_section(comparison),
+      changes_section(comparison),
+      scope_section(comparison, Scope::total, "Overall", Unit::text),
+      scope_section(comparison, Scope::range, "Ranges", Unit::text),
+      scope_section(comparison, Scope::kernel, "Kernels", Unit::kernel_name),
+      scope_section(comparison, Scope::call, "Calls that wait or allocate", Unit::text)};
+  return document;
+}
+
+}  // namespace warpsight::diff

@@ -1,0 +1,303 @@
+#include "diff/run_tally.h"
+
+#include "analysis/call_errors.h"
+#include "analysis/kernel_metrics.h"
+#include "analysis/walk.h"
+
+namespace warpsight::diff {
+namespace {
+
+using analysis::Event;
+using analysis::NameTables;
+using analysis::Row;
+using analysis::Work;
+using model::kAbsent;
+using schema::Allocation;
+using schema::Call;
+using schema::columns_of;
+using schema::Copy;
+using schema::Kernel;
+using schema::Table;
+
+// Further shapes of a kernel share one series of times.
+constexpr size_t kMostShapes = 256;
+
+enum class CallKind : std::uint8_t { other, waits, allocates };
+
+// By name, because not every input has rows for waits and allocations.
+CallKind classify_call(std::string_view name) {
+  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
+  if (name.ends_with("Synchronize")) return CallKind::waits;
+  const bool allocates = has("Malloc") || has("MemAlloc") || name.ends_with("HostAlloc") ||
+                         name.ends_with("MemCreate") || name.ends_with("ArrayCreate");
+  return allocates && !has("Graph") ? CallKind::allocates : CallKind::other;
+}
+
+void keep_most(std::optional<u64>& most, u64 value) {
+  if (value != kAbsent) most = std::max(most.value_or(0), value);
+}
+
+// Launches of one shape do about the same work, so each shape's noise is taken by itself.
+class Timer {
+ public:
+  // False for the warm-up.
+  bool add(const Event& event, const analysis::LaunchShape& shape = {}) {
+    const bool is_warm = std::exchange(has_run_, true);
+    if (!event.timed || event.end == kAbsent) return is_warm;
+    BatchMeans& series = !is_warm                                                  ? first_
+                         : shapes_.size() < kMostShapes || shapes_.contains(shape) ? shapes_[shape]
+                                                                                   : shapes_[{}];
+    series.add(static_cast<double>(event.end - event.start));
+    return is_warm;
+  }
+
+  WarmTime time() const {
+    WarmTime time;
+    for (const auto& [shape, series] : shapes_)
+      time.merge({series.count(), series.total(), series.variance()});
+    return time.count == 0 && first_.count() > 0 ? WarmTime{1, first_.total(), first_.variance()} : time;
+  }
+
+ private:
+  bool has_run_ = false;
+  BatchMeans first_;
+  std::map<analysis::LaunchShape, BatchMeans> shapes_;
+};
+
+class Tally final : public analysis::Visitor {
+ public:
+  Tally(NameTables& names, bool with_variants) : names_(names), with_variants_(with_variants) {}
+
+  void on_work(const Work& work, Row row) override {
+    note_times(work);
+    if (work.launch == nullptr) ++run_.work_without_call;
+    Counts counts;
+    std::optional<Variant> variant;
+    bool is_warm = false;
+    if (row.batch.table() == Table::kernel) {
+      const analysis::LaunchShape shape = analysis::shape_of(row.batch, row.index);
+      is_warm = add_kernel(work, row, shape);
+      if (with_variants_) variant = {names_.kernels()[work.name], shape};
+      counts.launches = 1;
+    } else if (row.batch.table() == Table::graph_run) {
+      KernelState& graph = graphs_[row[&schema::GraphRun::graph]];
+      ++graph.tally.launches;
+      is_warm = graph.timer.add(work);
+      counts.launches = 1;
+    } else if (row.batch.table() == Table::copy) {
+      counts = count_copy(work, row);
+    } else {
+      counts.memsets = 1;
+    }
+    if (work.timed) {
+      if (is_warm) warm_from_ = std::min(warm_from_, work.start);
+      busy_until_ = std::max(busy_until_, work.end);
+    }
+    charge(work.launch == nullptr ? analysis::Scope() : work.launch->scope, counts, variant);
+  }
+
+  void on_call(const Event& call, Row row) override {
+    note_times(call);
+    while (calls_.size() <= call.name) calls_.push_back({classify_call(names_.calls()[calls_.size()])});
+    CallState& state = calls_[call.name];
+    const u64 code = row[&Call::result];
+    const bool failed = code != 0 && code != kAbsent && analysis::is_failure(names_.calls()[call.name], code);
+    if (state.kind == CallKind::other && !failed) return;
+    ++state.calls;
+    charge(call.start == kAbsent ? analysis::Scope() : threads_[row[&Call::thread]].scope_at(call.start),
+           {.syncs = state.kind == CallKind::waits ? 1U : 0U,
+            .allocations = state.kind == CallKind::allocates ? 1U : 0U,
+            .failed_calls = failed ? 1U : 0U},
+           std::nullopt);
+  }
+
+  void on_range(const Event& range, const schema::Range& row) override {
+    if (row.kind == schema::RangeKind::mark) return;
+    note_times(range);
+    RangeState& state = range_state(range.name);
+    ++state.tally.calls;
+    state.timer.add(range);
+    if (range.timed) threads_[row.thread].open(range.name, range.start, range.end);
+  }
+
+  void on_other(Row row) override {
+    const auto allocation = row.batch.row<Allocation>(row.index);
+    const bool is_static = allocation.memory_kind == schema::MemoryKind::device_static ||
+                           allocation.memory_kind == schema::MemoryKind::managed_static;
+    if (allocation.operation == schema::MemoryOperation::allocate && allocation.bytes != kAbsent &&
+        !is_static && (allocation.flags & (Allocation::kRepeated | Allocation::kOutsideCapture)) == 0) {
+      run_.allocated_bytes += allocation.bytes;
+    }
+  }
+
+  RunTally finish() && {
+    const auto keep = [&](const std::string& name, KernelState& state) {
+      state.tally.time = state.timer.time();
+      if (state.tally.launches > 0) run_.kernels[name] = state.tally;
+    };
+    for (size_t i = 0; i < kernels_.size(); ++i) keep(names_.kernels()[i], kernels_[i]);
+    // The vendor's ids shift when the program makes one more graph that it never launches.
+    size_t number = 0;
+    for (auto& [id, graph] : graphs_) keep("(graph " + std::to_string(++number) + ")", graph);
+    run_.has_whole_graphs = !graphs_.empty();
+    for (auto& [name, state] : ranges_) {
+      state.tally.time = state.timer.time();
+      // The filter has left out the others, so their calls were not counted.
+      if (state.tally.calls > 0) run_.ranges[name] = std::move(state.tally);
+    }
+    for (size_t i = 0; i < calls_.size(); ++i) {
+      if (calls_[i].kind != CallKind::other && calls_[i].calls > 0)
+        run_.calls[names_.calls()[i]] = calls_[i].calls;
+    }
+    run_.span_ns = busy_until_ - std::min(warm_from_, busy_until_);
+    return std::move(run_);
+  }
+
+ private:
+  struct KernelState {
+    KernelTally tally;
+    Timer timer;
+  };
+  struct RangeState {
+    RangeTally tally;
+    Timer timer;
+    u64 last_charge = 0;  // several open names may fold into one
+  };
+  struct CallState {
+    CallKind kind;
+    u64 calls = 0;
+  };
+
+  void note_times(const Event& event) {
+    if (!event.timed && !event.replayed) ++run_.invalid_timestamps;
+  }
+
+  bool add_kernel(const Work& work, Row row, const analysis::LaunchShape& shape) {
+    if (work.name >= kernels_.size()) kernels_.resize(work.name + 1);
+    KernelState& kernel = kernels_[work.name];
+    ++kernel.tally.launches;
+    keep_most(kernel.tally.registers, row[&Kernel::registers]);
+    keep_most(kernel.tally.shared_bytes, shape.shared_bytes);
+    keep_most(kernel.tally.local_bytes, row[&Kernel::local_bytes_per_thread]);
+    return kernel.timer.add(work, shape);
+  }
+
+  Counts count_copy(const Work& work, Row row) {
+    Counts counts{.copies = 1};
+    if (work.timed) run_.copy_ns += work.end - work.start;
+    const schema::Direction direction = row[&Copy::direction];
+    if (row[&Copy::bytes] == kAbsent) {
+      ++run_.unsized_copies;
+    } else {
+      (direction == schema::Direction::host_to_device   ? counts.htod_bytes
+       : direction == schema::Direction::device_to_host ? counts.dtoh_bytes
+                                                        : counts.other_copy_bytes) = row[&Copy::bytes];
+    }
+    return counts;
+  }
+
+  RangeState& range_state(NameTables::Index index) {
+    if (index >= range_of_name_.size()) {
+      range_of_name_.resize(names_.ranges().size());
+      for (const auto& [name, number] : names_.ranges()) {
+        if (range_of_name_[number] != nullptr) continue;
+        const std::string domain = name.domain ? *name.domain + ":" : "";
+        range_of_name_[number] = &ranges_[domain + analysis::fold_numbers(name.name)];
+      }
+    }
+    return *range_of_name_[index];
+  }
+
+  void charge(const analysis::Scope& scope, const Counts& counts, const std::optional<Variant>& variant) {
+    const auto add_to = [&](RangeTally& tally) {
+      tally.counts.merge(counts);
+      if (variant) ++tally.variants[*variant];
+    };
+    add_to(run_.whole);
+    if (!scope) return;
+    ++charges_;
+    for (const NameTables::Index name : *scope) {
+      RangeState& range = range_state(name);
+      if (std::exchange(range.last_charge, charges_) != charges_) add_to(range.tally);
+    }
+  }
+
+  NameTables& names_;
+  bool with_variants_;
+  RunTally run_;
+  std::vector<KernelState> kernels_;
+  std::map<u64, KernelState> graphs_;
+  std::vector<CallState> calls_;
+  std::map<std::string, RangeState> ranges_;
+  std::vector<RangeState*> range_of_name_;
+  std::unordered_map<u64, analysis::OpenRanges> threads_;
+  u64 charges_ = 0, warm_from_ = kAbsent, busy_until_ = 0;
+};
+
+void merge_range(RangeTally& into, const RangeTally& range) {
+  into.calls += range.calls;
+  into.time.merge(range.time);
+  into.counts.merge(range.counts);
+  for (const auto& [variant, launches] : range.variants) into.variants[variant] += launches;
+}
+
+}  // namespace
+
+void Counts::merge(const Counts& other) {
+  for (const auto count :
+       {&Counts::launches, &Counts::syncs, &Counts::copies, &Counts::htod_bytes, &Counts::dtoh_bytes,
+        &Counts::other_copy_bytes, &Counts::memsets, &Counts::allocations, &Counts::failed_calls}) {
+    this->*count += other.*count;
+  }
+}
+
+void WarmTime::merge(const WarmTime& other) {
+  count += other.count;
+  total += other.total;
+  variance += other.variance;
+}
+
+void KernelTally::merge(const KernelTally& other) {
+  launches += other.launches;
+  time.merge(other.time);
+  for (const auto most : {&KernelTally::registers, &KernelTally::shared_bytes, &KernelTally::local_bytes})
+    this->*most = std::max(this->*most, other.*most);
+}
+
+void RunTally::merge(const RunTally& other) {
+  merge_range(whole, other.whole);
+  for (const auto& [name, range] : other.ranges) merge_range(ranges[name], range);
+  for (const auto& [name, kernel] : other.kernels) kernels[name].merge(kernel);
+  for (const auto& [name, count] : other.calls) calls[name] += count;
+  for (const auto sum : {&RunTally::allocated_bytes, &RunTally::copy_ns, &RunTally::unsized_copies,
+                         &RunTally::work_without_call, &RunTally::invalid_timestamps, &RunTally::lost_rows}) {
+    this->*sum += other.*sum;
+  }
+  span_ns = std::max(span_ns, other.span_ns);
+  has_whole_graphs |= other.has_whole_graphs;
+  met_selected_range |= other.met_selected_range;
+}
+
+RunTally tally_run(const model::Source& source, const analysis::Filter& filter, u64 origin,
+                   bool with_variants, model::Progress* progress) {
+  const analysis::Needs needs{
+      .tables = {{Table::kernel, analysis::shape_columns() |
+                                     columns_of(&Kernel::registers, &Kernel::local_bytes_per_thread)},
+                 {Table::copy, columns_of(&Copy::bytes, &Copy::direction)},
+                 {Table::memset},
+                 {Table::graph_run},
+                 {Table::call, columns_of(&Call::result, &Call::flags)},
+                 {Table::range},
+                 {Table::allocation, schema::kAllColumns}},
+      .launches = true};
+  if (progress != nullptr) progress->total += analysis::Walk::rows_to_read(source, filter, needs);
+  analysis::Walk walk(source, filter, origin, needs, progress);
+  Tally tally(walk.names(), with_variants);
+  walk.run(tally);
+  RunTally run = std::move(tally).finish();
+  run.lost_rows = walk.lost_rows();
+  run.met_selected_range = walk.met_selected_range();
+  return run;
+}
+
+}  // namespace warpsight::diff

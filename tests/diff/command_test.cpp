@@ -1,0 +1,307 @@
+// `warpsight diff` as a user runs it.
+
+#include <gmock/gmock.h>
+
+#include "base/file.h"
+#include "schema/unified_memory.h"
+#include "support/process.h"
+#include "support/recording.h"
+#include "support/scratch.h"
+
+namespace warpsight::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+const std::string kPitfalls = SOURCE_DIR "/examples/recordings/pitfalls/";
+
+// In each step it uploads, launches two kernels and waits.
+struct Program {
+  u64 steps = 20;
+  u64 main_ns = 400'000, first_main_ns = 400'000, host_ns = 0;
+  u64 syncs = 1, upload_bytes = 4096, registers = 32, faults = 0;
+  bool allocates = false, is_cut = false;
+  std::string kernel = "solve", range = "step";
+  std::map<std::string, std::string> properties;
+  std::string gpu = "H200";
+
+  std::string record() const {
+    Recording file;
+    for (const auto& [key, value] : properties) file.property(key, value);
+    file.add(schema::Device{0, file.text(gpu)});
+    u64 now = 1000, id = 0;
+    const auto call = [&](const char* name) {
+      file.call(name, now, now + 1000, ++id);
+      now += 2000;
+    };
+    const auto launch = [&](const std::string& name, u64 duration) {
+      call("cudaLaunchKernel");
+      schema::Kernel row{Recording::kEpoch + now, Recording::kEpoch + now + duration, 0, 1, 7, id,
+                         file.text(name)};
+      row.registers = registers;
+      file.add(row);
+      now += duration;
+    };
+    for (u64 step = 0; step < steps; ++step) {
+      const u64 start = now;
+      if (allocates) call("cudaMalloc");
+      call("cudaMemcpyAsync");
+      file.add(schema::Copy{Recording::kEpoch + now, Recording::kEpoch + now + 500, 0, 1, 7, id, upload_bytes,
+                            schema::Direction::host_to_device});
+      if (faults > 0) {
+        schema::GpuFault fault;
+        fault.start = Recording::kEpoch + now + 3000;
+        fault.end = fault.start + 1000;
+        fault.device = 0;
+        fault.faults = faults;
+        file.add(fault);
+      }
+      launch(kernel, step == 0 ? first_main_ns : main_ns);
+      launch("update", 100'000);
+      for (u64 i = 0; i < syncs; ++i) call("cudaStreamSynchronize");
+      now += host_ns;
+      file.range(range + " " + std::to_string(step), start, now);
+    }
+    return is_cut ? file.flush() : file.finish();
+  }
+};
+
+class Diff : public ::testing::Test {
+ protected:
+  Outcome warpsight(std::vector<std::string> words) const {
+    words.insert(words.begin(), kWarpsight);
+    return run({words, {}, scratch.path()});
+  }
+
+  void record(const std::string& folder, const Program& program, u64 repeats = 1) const {
+    for (u64 i = 1; i <= repeats; ++i) {
+      Program jittered = program;
+      jittered.main_ns += 100 * (i - 1);
+      scratch.write(folder + (repeats > 1 ? "/repeat-" + std::to_string(i) : "") + "/a.wst",
+                    jittered.record());
+    }
+  }
+
+  Outcome compare(const Program& base, const Program& fresh, std::vector<std::string> options = {},
+                  u64 repeats = 1) {
+    const std::string number = std::to_string(++comparisons);
+    record("base" + number, base, repeats);
+    record("new" + number, fresh, repeats);
+    options.insert(options.begin(), {"diff", "base" + number, "new" + number, "--format", "json"});
+    return warpsight(options);
+  }
+
+  static auto says(const std::string& verdict) { return HasSubstr(R"("verdict": ")" + verdict + '"'); }
+  static auto lists(const std::string& outcome, const std::string& scope, const std::string& name,
+                    const std::string& quantity, const std::string& rest = "") {
+    return HasSubstr(R"({"outcome": ")" + outcome + R"(", "scope": ")" + scope + R"(", "name": )" +
+                     (name.empty() ? "null" : '"' + name + '"') + R"(, "quantity": ")" + quantity + "\", " +
+                     rest);
+  }
+  static void expect_refusal(const Outcome& outcome, const std::string& cause) {
+    EXPECT_EQ(std::pair(outcome.status, outcome.out), std::pair(2, std::string())) << cause;
+    EXPECT_THAT(outcome.err, HasSubstr(cause));
+    EXPECT_EQ(std::count(outcome.err.begin(), outcome.err.end(), '\n'), 1) << outcome.err;
+  }
+
+  Scratch scratch;
+  int comparisons = 0;
+};
+
+TEST_F(Diff, PassesJitterAndASlowWarmUp) {
+  const Outcome outcome =
+      compare({}, {.main_ns = 404'000, .first_main_ns = 40'000'000, .range = "step"}, {"--strict"});
+  EXPECT_EQ(outcome.status, 0) << outcome.out << outcome.err;
+  EXPECT_THAT(outcome.out, AllOf(says("ok"), HasSubstr(R"("changes": [])"), HasSubstr(R"("schema": 1)")));
+}
+
+TEST_F(Diff, GatesOnCountsOverallAndInRanges) {
+  const Outcome outcome = compare({}, {.syncs = 2, .upload_bytes = 4097, .allocates = true});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out,
+              AllOf(says("regression"), lists("regression", "total", "", "syncs", R"("base": 20, "new": 40)"),
+                    lists("regression", "range", "step #", "syncs", R"("base": 20, "new": 40)"),
+                    lists("regression", "range", "step #", "htod_bytes", R"("base": 81920, "new": 81940)"),
+                    lists("regression", "range", "step #", "allocations", R"("base": 0, "new": 20)"),
+                    lists("changed", "call", "cudaStreamSynchronize", "calls")));
+  EXPECT_THAT(compare({.syncs = 2}, {}).out, AllOf(says("ok"), lists("improved", "total", "", "syncs")));
+}
+
+TEST_F(Diff, NamesASlowerKernelUnlessTheThresholdAllowsIt) {
+  const Program slower{.main_ns = 440'000, .registers = 40};
+  const Outcome outcome = compare({}, slower);
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, AllOf(lists("regression", "kernel", "solve", "launch_ns",
+                                       R"("base": 400000, "new": 440000, "change": 0.1)"),
+                                 lists("changed", "kernel", "solve", "registers", R"("base": 32, "new": 40)"),
+                                 Not(lists("regression", "kernel", "update", "launch_ns"))));
+  EXPECT_THAT(compare({}, slower, {"--threshold", "20%"}).out, says("ok"));
+}
+
+TEST_F(Diff, ARenamedKernelIsJudgedThroughTheTotal) {
+  EXPECT_THAT(compare({}, {.kernel = "solve2"}).out,
+              AllOf(says("ok"), lists("added", "kernel", "solve2", "launches", R"("base": null, "new": 20)"),
+                    lists("removed", "kernel", "solve", "launch_ns")));
+  EXPECT_THAT(compare({}, {.main_ns = 500'000, .kernel = "solve2"}).out,
+              lists("regression", "total", "", "kernel_ns"));
+}
+
+TEST_F(Diff, FewerLongerLaunchesAreNoRegressionButFewerStepsHideNothing) {
+  EXPECT_THAT(compare({}, {.steps = 10, .main_ns = 700'000}).out,
+              AllOf(says("ok"), lists("changed", "kernel", "solve", "launch_ns")));
+  EXPECT_THAT(compare({}, {.steps = 10, .syncs = 2}).out,
+              AllOf(says("undecided"), lists("undecided", "range", "step #", "syncs")));
+}
+
+TEST_F(Diff, HostTimeIsUndecidedWithoutRepeats) {
+  const Program slower{.host_ns = 100'000};
+  const Outcome single = compare({}, slower);
+  EXPECT_EQ(single.status, 0);
+  EXPECT_THAT(single.out, AllOf(says("undecided"), lists("undecided", "range", "step #", "range_ns")));
+  EXPECT_EQ(compare({}, slower, {"--strict"}).status, 1);
+  EXPECT_THAT(compare({}, slower, {}, 3).out,
+              AllOf(HasSubstr(R"("base_runs": 3)"), lists("regression", "range", "step #", "range_ns"),
+                    lists("regression", "total", "", "span_ns")));
+}
+
+TEST_F(Diff, JudgesFaultsAgainstTheirJitter) {
+  const auto with = [](u64 faults) {
+    return Program{.faults = faults, .properties = {{"gpu_faults", "collected"}}};
+  };
+  EXPECT_THAT(compare(with(100), with(0)).out,
+              AllOf(says("ok"), lists("improved", "total", "", "gpu_faults", R"("base": 2000, "new": 0)"),
+                    lists("changed", "kernel", "solve", "gpu_faults")));
+  EXPECT_EQ(compare(with(0), with(100)).status, 1);
+  EXPECT_THAT(compare(with(100), with(130)).out, says("undecided"));
+  EXPECT_THAT(compare(with(100), {}).out, AllOf(says("undecided"), HasSubstr("BASE has: GPU faults")));
+}
+
+TEST_F(Diff, DoesNotGateOnTheCountsOfWindows) {
+  using Properties = std::map<std::string, std::string>;
+  for (const Properties& paced :
+       {Properties{{"duty_traced", "100"}, {"duty_period", "1000"}}, Properties{{"capture", "delay 5ms"}},
+        Properties{{"max_size", "1000000"}}}) {
+    EXPECT_THAT(compare({.properties = paced}, {.steps = 30, .properties = paced}).out,
+                AllOf(says("undecided"), HasSubstr("only stretches of time"), HasSubstr(R"("changes": [])")));
+    EXPECT_EQ(compare({.properties = paced}, {.steps = 10, .main_ns = 480'000, .properties = paced}).status,
+              1);
+  }
+}
+
+TEST_F(Diff, WarnsOfUnlikeConditions) {
+  EXPECT_THAT(compare({}, {.main_ns = 800'000, .gpu = "T4"}).out,
+              AllOf(says("undecided"), HasSubstr("H200 in BASE, T4 in NEW")));
+  EXPECT_EQ(compare({}, {.syncs = 2, .gpu = "T4"}).status, 1);
+  EXPECT_THAT(compare({}, {.properties = {{"trace", "kernel"}}}).out,
+              AllOf(says("undecided"), HasSubstr("capture modes differ"), HasSubstr("NEW lacks"),
+                    Not(HasSubstr("improved")), Not(HasSubstr("removed"))));
+}
+
+TEST_F(Diff, NeverPassesOnNothing) {
+  expect_refusal(compare({}, {.steps = 0}), "holds no GPU work");
+  expect_refusal(compare({.is_cut = true}, {}), "is incomplete");
+  expect_refusal(compare({}, {}, {"--kernel", "none"}), "select no GPU work");
+  expect_refusal(compare({}, {}, {"--range", "none"}), "no range is named");
+  EXPECT_THAT(compare({}, {.is_cut = true}, {"--allow-incomplete"}).out,
+              AllOf(says("undecided"), HasSubstr(R"("complete": false)")));
+  expect_refusal(warpsight({"diff", "base1"}), "two inputs");
+  for (const char* threshold : {"-1", "0.05", "5x", "nan"})
+    expect_refusal(compare({}, {}, {std::string("--threshold=") + threshold}), "--threshold");
+}
+
+TEST_F(Diff, ABaselineStandsForItsRecording) {
+  record("one", {});
+  record("three", {}, 3);
+  record("worse", {.main_ns = 450'000, .syncs = 2});
+  const std::string counters = kPitfalls + "uncoalesced.default/counters";
+  for (const auto& [base, fresh] :
+       {std::pair<std::string, std::string>("one", "worse"), {"three", "worse"}, {counters, counters}}) {
+    ASSERT_EQ(warpsight({"diff", "--save-baseline", "b.json", base}).status, 0);
+    EXPECT_EQ(warpsight({"diff", "b.json", fresh, "--format", "json"}).out,
+              warpsight({"diff", base, fresh, "--format", "json"}).out);
+    EXPECT_THAT(warpsight({"diff", base, "b.json", "--format", "json"}).out,
+                AllOf(says("ok"), HasSubstr(R"("changes": [])")));
+  }
+  expect_refusal(warpsight({"diff", "b.json", "one", "--kernel", "solve"}), "saved with no filter");
+  expect_refusal(warpsight({"diff", "--save-baseline", "one/a.wst", "one"}), "is not a baseline");
+}
+
+// The file was written by the first release. It must never be written anew.
+TEST_F(Diff, ReadsVersionOneAndGatesOnItsCounters) {
+  const std::string stored = SOURCE_DIR "/tests/diff/version-1.json";
+  const std::string recording = kPitfalls + "uncoalesced.default/counters";
+  EXPECT_THAT(warpsight({"diff", stored, recording, "--format", "json"}).out,
+              AllOf(says("ok"), HasSubstr(R"("changes": [])")));
+  std::string text = *read_file(stored);
+  const std::string key = R"("counter:inst_executed": )";
+  text.erase(text.find(key) + key.size(), 1);
+  scratch.write("fewer.json", text);
+  EXPECT_THAT(warpsight({"diff", "fewer.json", recording, "--format", "json"}).out,
+              lists("regression", "total", "", "counter:inst_executed"));
+}
+
+TEST_F(Diff, RefusesAMalformedBaselineAndNamesTheCause) {
+  record("run", {});
+  ASSERT_EQ(warpsight({"diff", "--save-baseline", "good.json", "run"}).status, 0);
+  const std::string good = *read_file(scratch / "good.json");
+  const auto with = [&](const std::string& from, const std::string& to) {
+    return std::string(good).replace(good.find(from), from.size(), to);
+  };
+  const std::string syncs = R"("syncs": 20)";
+  for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
+           {good.substr(0, good.size() / 2), "at line"},
+           {with(R"("version": 1)", R"("version": 2)"), "newer warpsight"},
+           {with(R"("runs": 1)", R"("runs": 0)"), R"("runs")"},
+           {with(R"("ranges": {)", R"("range": {)"), R"("ranges" is missing)"},
+           {with(syncs, R"("synks": 20)"), "not a known figure"},
+           {with(syncs, R"("syncs": -20)"), "not a number"},
+           {with(syncs, R"("syncs": "20")"), "not a number"},
+           {with(syncs, R"("syncs": 1e999)"), "overflow"},
+           {with(syncs, R"("syncs": [20, 20])"), "2 values for 1 runs"},
+           {with(syncs, syncs + ", " + syncs), "twice"},
+           {with(syncs, R"("syncs": )" + std::string(100'000, '[') + std::string(100'000, ']')),
+            "too deeply"},
+           {with(syncs, "\n<<<<<<< HEAD\n" + syncs), "merge conflict"}}) {
+    scratch.write("bad.json", text);
+    expect_refusal(warpsight({"diff", "bad.json", "run"}), cause);
+  }
+  scratch.write("windows.json", "\xef\xbb\xbf" + with("\n", "\r\n"));
+  EXPECT_EQ(warpsight({"diff", "windows.json", "run", "--strict"}).status, 0);
+}
+
+TEST_F(Diff, NamesStayTextInMarkdownAndBaselines) {
+  const Program hostile{.syncs = 2, .kernel = "k\xff\"\n", .range = "`a`|<img src=x> @all \\|\n[x](y)"};
+  record("base", {.kernel = hostile.kernel, .range = hostile.range});
+  record("@new <b>", hostile);
+  ASSERT_EQ(warpsight({"diff", "--save-baseline", "b.json", "base"}).status, 0);
+  const Outcome outcome = warpsight({"diff", "b.json", "@new <b>", "--format", "markdown"});
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, AllOf(HasSubstr("NEW `@new` `<b>`"), HasSubstr("### Verdict: regression"),
+                                 HasSubstr("| regression | synchronisations | 20 | 40 | +20 | "
+                                           "`` `a`\\|<img src=x> @all \\\u200b\\|\\n[x](y) # `` |\n"),
+                                 Not(HasSubstr("added"))));
+}
+
+TEST_F(Diff, OtherVerbsReadOneRepeatAndSaySo) {
+  record("run", {}, 3);
+  EXPECT_THAT(warpsight({"stats", "run", "--format", "json"}).out,
+              AllOf(HasSubstr(R"("totals": {"kernels": 40,)"), HasSubstr("run/repeat-3 alone")));
+  EXPECT_THAT(warpsight({"stats", "run/repeat-1", "run/repeat-2"}).out, HasSubstr("add them up"));
+}
+
+TEST_F(Diff, JudgesRealFixes) {
+  for (const auto& [pitfall, figure] :
+       {std::pair("blocking_sync.default", "synchronisations"),
+        std::pair("uncoalesced.default", "kernel time"), std::pair("small_copies.brief", "copies")}) {
+    const std::string folder = kPitfalls + pitfall;
+    const Outcome undone = warpsight({"diff", folder + "/fixed", folder + "/slow"});
+    EXPECT_EQ(undone.status, 1);
+    EXPECT_THAT(undone.out, ::testing::ContainsRegex(std::string("regression +") + figure));
+    EXPECT_EQ(warpsight({"diff", folder + "/slow", folder + "/fixed"}).status, 0) << pitfall;
+  }
+}
+
+}  // namespace
+}  // namespace warpsight::testing
