@@ -33,8 +33,7 @@ Result<double> parse_threshold(const std::string& text) {
 Status check_replaceable(const std::string& path) {
   std::error_code ignored;
   if (!std::filesystem::is_regular_file(path, ignored)) return {};
-  const auto text = read_file(path);
-  if (text && (text->empty() || diff::is_baseline(*text))) return {};
+  if (std::filesystem::is_empty(path, ignored) || holds_baseline(path)) return {};
   return Error{path + " exists and is not a baseline. Remove it, or give --save-baseline another name."};
 }
 

@@ -18,15 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// No other input can be a pipe, as from <(git show main:baseline.json).
-bool holds_baseline(const std::string& path) {
-  std::error_code ignored;
-  if (fs::is_fifo(path, ignored)) return true;
-  const auto file = File::open(path, O_RDONLY | O_NONBLOCK);
-  std::string head(4 * kKiB, '\0');
-  return file && file->read_at(0, head) && diff::is_baseline(head);
-}
-
 Result<diff::Profile> read_baseline(const std::string& path, const DiffReading& reading) {
   const auto text = read_file(path);
   if (!text) return Error{"cannot read " + path + ": " + text.error().message + "."};
@@ -61,6 +52,15 @@ Result<diff::Profile> read_run(const std::string& path, const DiffReading& readi
 }
 
 }  // namespace
+
+// No other input can be a pipe, as from <(git show main:baseline.json).
+bool holds_baseline(const std::string& path) {
+  std::error_code ignored;
+  if (fs::is_fifo(path, ignored)) return true;
+  const auto file = File::open(path, O_RDONLY | O_NONBLOCK);
+  std::string head(4 * kKiB, '\0');
+  return file && file->read_at(0, head) && diff::is_baseline(head);
+}
 
 Result<diff::Profile> read_profile(const std::string& input, const DiffReading& reading) {
   if (holds_baseline(input)) return read_baseline(input, reading);

@@ -12,6 +12,9 @@ struct DiffReading {
   bool allows_incomplete = false;
 };
 
+// Whether it is meant as a baseline, sound or not.
+bool holds_baseline(const std::string& path);
+
 // Of a baseline, a folder of repeats, or any other input. It is an error if that is empty or incomplete.
 Result<diff::Profile> read_profile(const std::string& input, const DiffReading& reading);
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -91,12 +92,16 @@ Result<Figures> parse_figures(const Json& json, u64 runs, const std::string& pla
   return figures;
 }
 
+// Some tools write 5 as 5.0.
+bool is_count(const Json& json) {
+  return json.is_number() && json >= 1 && json.get<double>() == std::floor(json.get<double>());
+}
+
 Status check_header(const Json& json) {
   if (!json.is_object() || json.value("format", Json()) != kFormat)
     return Error{fmt::format(R"(its "format" is not "{}")", kFormat)};
   const Json version = json.value("version", Json());
-  if (!version.is_number_unsigned() || version == 0)
-    return Error{R"(its "version" is not a number from 1 up)"};
+  if (!is_count(version)) return Error{R"(its "version" is not a number from 1 up)"};
   if (version != kVersion) {
     return Error{fmt::format("its version is {}, which takes a newer warpsight; this one reads version {}",
                              version.dump(), kVersion)};
@@ -105,7 +110,7 @@ Status check_header(const Json& json) {
     if (!json.contains(key)) return Error{as_json(key) + " is missing"};
   }
   const Json& runs = json["runs"];
-  if (!runs.is_number_unsigned() || runs == 0 || runs > kMostRuns)
+  if (!is_count(runs) || runs > kMostRuns)
     return Error{fmt::format(R"("runs" is not a number from 1 to {})", kMostRuns)};
   if (!json["filter"].is_string()) return Error{R"("filter" is not a string)"};
   const Json& conditions = json["conditions"];
@@ -122,7 +127,9 @@ bool is_baseline(std::string_view head) {
   // Also in UTF-16, so that the error can say so.
   std::string text(head);
   std::erase(text, '\0');
-  return text.find(as_json(kFormat)) != std::string::npos && text.find("\"format\"") != std::string::npos;
+  const auto has = [&](std::string_view word) { return text.find(as_json(word)) != std::string::npos; };
+  // The keys tell one whose format line is damaged.
+  return (has("format") && has(kFormat)) || (has("runs") && has("filter") && has("conditions"));
 }
 
 std::string write_baseline(const Profile& profile) {

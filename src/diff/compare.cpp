@@ -18,6 +18,8 @@ constexpr double kWorkTolerance = 0.01;
 constexpr double kLeastCounterChange = 0.1;
 // The first repeat meets cold caches on the host, and is left out of the host's times.
 constexpr size_t kFewestToSpareOne = 3;
+// Repeats whose host times spread further met other load, which lasts for many runs and so defeats the test.
+constexpr double kSteadyHostSpread = 0.03;
 // The chance that a figure passes although it rose by just the threshold.
 constexpr double kMissRate = 0.05;
 constexpr double kIntervalTail = 0.025;
@@ -273,7 +275,13 @@ class Comparer {
     const double interval = noise.margin(kIntervalTail);
     // Bonferroni's share of the false alarms.
     const double chance = kFalseAlarmRate / static_cast<double>(result_.noisy_comparisons);
-    if (std::abs(rise) > limit && std::abs(rise) > noise.margin(chance))
+    const auto is_steady = [&](const Series& values) {
+      return pair.quantity.nature != Nature::host_time ||
+             std::sqrt(variance_of(values)) <=
+                 std::max(kSteadyHostSpread, result_.threshold / 2) * mean_of(values);
+    };
+    const bool is_clear = std::abs(rise) > limit && std::abs(rise) > noise.margin(chance);
+    if (is_clear && (rise < 0 || (is_steady(pair.base.values) && is_steady(fresh.values))))
       return {rise > 0 ? Outcome::regression : Outcome::improved, interval};
     const bool is_open = may_have_risen(pair, rise, rise + noise.margin(kMissRate));
     return {is_open ? std::optional(Outcome::undecided) : std::nullopt, interval};

@@ -14,13 +14,6 @@ constexpr double kBatchDegrees = 7;
 // A few repeats may agree by luck, so this part of the assumed jitter always stays.
 constexpr double kLeastJitter = 0.25;
 
-double variance_of(const Series& series) {
-  const double mean = mean_of(series);
-  double squares = 0;
-  for (const double value : series) squares += (value - mean) * (value - mean);
-  return squares / static_cast<double>(series.size() - 1);
-}
-
 // The value that Student's t exceeds with a probability of under a half.
 double student_quantile(double probability, double degrees) {
   constexpr int kSteps = 40;

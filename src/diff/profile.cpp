@@ -51,6 +51,13 @@ double mean_of(const Series& series) {
   return std::accumulate(series.begin(), series.end(), 0.0) / static_cast<double>(series.size());
 }
 
+double variance_of(const Series& series) {
+  const double mean = mean_of(series);
+  double squares = 0;
+  for (const double value : series) squares += (value - mean) * (value - mean);
+  return squares / static_cast<double>(series.size() - 1);
+}
+
 bool varies(const Series& series) {
   return std::adjacent_find(series.begin(), series.end(), std::not_equal_to()) != series.end();
 }

@@ -48,6 +48,8 @@ struct Profile {
 };
 
 double mean_of(const Series& series);
+// It needs two values.
+double variance_of(const Series& series);
 bool varies(const Series& series);
 
 }  // namespace warpsight::diff

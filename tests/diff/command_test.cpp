@@ -2,7 +2,10 @@
 
 #include <gmock/gmock.h>
 
+#include <bit>
+
 #include "base/file.h"
+#include "schema/counters.h"
 #include "schema/unified_memory.h"
 #include "support/process.h"
 #include "support/recording.h"
@@ -22,6 +25,7 @@ struct Program {
   u64 steps = 20;
   u64 main_ns = 400'000, first_main_ns = 400'000, host_ns = 0;
   u64 syncs = 1, upload_bytes = 4096, registers = 32, faults = 0;
+  double instructions = 0;  // of each launch; a few are measured
   bool allocates = false, is_cut = false;
   std::string kernel = "solve", range = "step";
   std::map<std::string, std::string> properties;
@@ -42,6 +46,10 @@ struct Program {
                          file.text(name)};
       row.registers = registers;
       file.add(row);
+      if (instructions > 0 && id < 10) {
+        file.add(schema::Counter{row.start - 1500, 0, 1, id, name == kernel ? 1U : 2U, file.text("inst_executed"),
+                                 file.text("count"), std::bit_cast<u64>(instructions)});
+      }
       now += duration;
     };
     for (u64 step = 0; step < steps; ++step) {
@@ -166,6 +174,19 @@ TEST_F(Diff, HostTimeIsUndecidedWithoutRepeats) {
                     lists("regression", "total", "", "span_ns")));
 }
 
+TEST_F(Diff, GatesOnInstructionsOverallInRangesAndByKernel) {
+  const auto with = [](double instructions) {
+    return Program{.instructions = instructions, .properties = {{"metrics", "inst_executed"}, {"counters", "collected"}}};
+  };
+  const std::string metric = "counter:inst_executed";
+  EXPECT_THAT(compare(with(1000), with(1020)).out,
+              AllOf(lists("regression", "total", "", metric, R"("base": 40000, "new": 40800)"),
+                    lists("regression", "range", "step #", metric, R"("base": 40000, "new": 40800)"),
+                    lists("regression", "kernel", "solve", metric, R"("base": 1000, "new": 1020)"),
+                    HasSubstr(R"("estimate": true)")));
+  EXPECT_THAT(compare(with(1000), with(1005)).out, says("ok"));
+}
+
 TEST_F(Diff, JudgesFaultsAgainstTheirJitter) {
   const auto with = [](u64 faults) {
     return Program{.faults = faults, .properties = {{"gpu_faults", "collected"}}};
@@ -253,6 +274,7 @@ TEST_F(Diff, RefusesAMalformedBaselineAndNamesTheCause) {
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
            {good.substr(0, good.size() / 2), "at line"},
            {with(R"("version": 1)", R"("version": 2)"), "newer warpsight"},
+           {with("warpsight baseline", "baseline"), R"("format")"},
            {with(R"("runs": 1)", R"("runs": 0)"), R"("runs")"},
            {with(R"("ranges": {)", R"("range": {)"), R"("ranges" is missing)"},
            {with(syncs, R"("synks": 20)"), "not a known figure"},
@@ -260,7 +282,7 @@ TEST_F(Diff, RefusesAMalformedBaselineAndNamesTheCause) {
            {with(syncs, R"("syncs": "20")"), "not a number"},
            {with(syncs, R"("syncs": 1e999)"), "overflow"},
            {with(syncs, R"("syncs": [20, 20])"), "2 values for 1 runs"},
-           {with(syncs, syncs + ", " + syncs), "twice"},
+           {with(syncs, R"("syncs": 20, "syncs": 20)"), "twice"},
            {with(syncs, R"("syncs": )" + std::string(100'000, '[') + std::string(100'000, ']')),
             "too deeply"},
            {with(syncs, "\n<<<<<<< HEAD\n" + syncs), "merge conflict"}}) {

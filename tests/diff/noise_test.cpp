@@ -108,6 +108,18 @@ TEST(Noise, AKernelTenPercentSlowerIsNamed) {
   EXPECT_GE(shared.regressions + shared.undecided, 198);
 }
 
+// Load on the host comes and goes over many runs, and a test that takes them as independent would fail this.
+TEST(Noise, AnUnsteadyHostIsNoRegression) {
+  const auto verdict = [](const Series& spans) {
+    const auto with = [](const Series& values) {
+      return Profile{.runs = 5, .subjects = {{{}, {{kLaunches, Series(5, 9)}, {kSpan, values}}}}};
+    };
+    return compare(with({17e6, 16.6e6, 16.8e6, 16.5e6, 16.9e6}), with(spans), 0.05).verdict;
+  };
+  EXPECT_EQ(verdict({30e6, 29e6, 34e6, 31e6, 33e6}), Verdict::undecided);
+  EXPECT_EQ(verdict({40e6, 31.5e6, 32e6, 31.8e6, 32.1e6}), Verdict::regression);
+}
+
 TEST(Noise, MarginsAreStudents) {
   const Quantity without_jitter{Nature::noisy, Measure::count, ""};
   // Each variance is 1, so the standard error is the root of 2/3, with 4 degrees of freedom.

@@ -9,7 +9,9 @@ TRIALS = 20
 
 def record(case, label, form, *options):
     folder = case.folder / label
-    case.run(label, [case.warpsight, "record", "-q", "-o", folder, *options, "--", *case.target("gate", form)])
+    case.run(
+        label, [case.warpsight, "record", "-q", "-o", folder, *options, "--", *case.target("gate", form)]
+    )
     return folder
 
 
@@ -19,7 +21,9 @@ def diff(case, base, new):
     outcome = case.run(f"diff-{base.name}-{new.name}", command, status=None)
     result = json.loads(outcome.out) if outcome.status in (0, 1) else {"verdict": outcome.err, "changes": []}
     case.equal("status", outcome.status, int(result["verdict"] == "regression"))
-    worse = {(c["scope"], c["name"], c["quantity"]) for c in result["changes"] if c["outcome"] == "regression"}
+    worse = {
+        (c["scope"], c["name"], c["quantity"]) for c in result["changes"] if c["outcome"] == "regression"
+    }
     return result["verdict"], worse
 
 
