@@ -256,7 +256,8 @@ class Comparer {
     for (double& value : fresh.values) value *= scale;
     fresh.error *= scale;
     const double base = mean_of(pair.base.values), rise = mean_of(fresh.values) - base;
-    if (fresh.values == pair.base.values) return {};
+    if (fresh.values == pair.base.values || (rise == 0 && !varies(fresh.values) && !varies(pair.base.values)))
+      return {};
     if (!pair.is_noisy()) {
       const double rounding = scale == 1 ? 0 : 1e-9;
       if (std::abs(rise) <= base * (pair.quantity.nature == Nature::counted_work ? kWorkTolerance : rounding))

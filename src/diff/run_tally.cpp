@@ -176,9 +176,12 @@ class Tally final : public analysis::Visitor {
     if (work.name >= kernels_.size()) kernels_.resize(work.name + 1);
     KernelState& kernel = kernels_[work.name];
     ++kernel.tally.launches;
-    keep_most(kernel.tally.registers, row[&Kernel::registers]);
-    keep_most(kernel.tally.shared_bytes, shape.shared_bytes);
-    keep_most(kernel.tally.local_bytes, row[&Kernel::local_bytes_per_thread]);
+    // Replay may run a patched kernel.
+    if (!work.replayed) {
+      keep_most(kernel.tally.registers, row[&Kernel::registers]);
+      keep_most(kernel.tally.shared_bytes, shape.shared_bytes);
+      keep_most(kernel.tally.local_bytes, row[&Kernel::local_bytes_per_thread]);
+    }
     return kernel.timer.add(work, shape);
   }
 

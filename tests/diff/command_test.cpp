@@ -45,10 +45,12 @@ struct Program {
       schema::Kernel row{Recording::kEpoch + now, Recording::kEpoch + now + duration, 0, 1, 7, id,
                          file.text(name)};
       row.registers = registers;
+      row.flags = instructions > 0 && id < 10 ? schema::Kernel::kReplayed : 0;
       file.add(row);
-      if (instructions > 0 && id < 10) {
-        file.add(schema::Counter{row.start - 1500, 0, 1, id, name == kernel ? 1U : 2U, file.text("inst_executed"),
-                                 file.text("count"), std::bit_cast<u64>(instructions)});
+      if (row.flags != 0) {
+        file.add(schema::Counter{row.start - 1500, 0, 1, id, name == kernel ? 1U : 2U,
+                                 file.text("inst_executed"), file.text("count"),
+                                 std::bit_cast<u64>(instructions)});
       }
       now += duration;
     };
@@ -176,7 +178,8 @@ TEST_F(Diff, HostTimeIsUndecidedWithoutRepeats) {
 
 TEST_F(Diff, GatesOnInstructionsOverallInRangesAndByKernel) {
   const auto with = [](double instructions) {
-    return Program{.instructions = instructions, .properties = {{"metrics", "inst_executed"}, {"counters", "collected"}}};
+    return Program{.instructions = instructions,
+                   .properties = {{"metrics", "inst_executed"}, {"counters", "collected"}}};
   };
   const std::string metric = "counter:inst_executed";
   EXPECT_THAT(compare(with(1000), with(1020)).out,
