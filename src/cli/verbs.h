@@ -10,6 +10,7 @@
 #include "cli/kernels.h"
 #include "cli/memory.h"
 #include "cli/metrics.h"
+#include "cli/monitor.h"
 #include "cli/nvprof.h"
 #include "cli/peaks.h"
 #include "cli/record.h"
@@ -33,6 +34,7 @@ inline std::vector<std::unique_ptr<Verb>> make_verbs() {
   verbs.push_back(make_report_verb());
   verbs.push_back(make_export_verb());
   verbs.push_back(make_diff_verb());
+  verbs.push_back(make_monitor_verb());
   verbs.push_back(make_start_verb());
   verbs.push_back(make_stop_verb());
   verbs.push_back(make_metrics_verb());

@@ -65,6 +65,11 @@ bool Reader::is_sound(const ChunkHeader& header) const {
          header.rows <= kMostRowsInChunk && header.payload_size <= kLargestPayload;
 }
 
+Result<u64> Reader::size() const {
+  auto size = file_.size();
+  return size ? size : unreadable(path_, size.error());
+}
+
 Result<Index> Reader::index() {
   const auto size = file_.size();
   if (!size) return unreadable(path_, size.error());
@@ -91,6 +96,25 @@ Result<Index> Reader::index() {
     offset = end;
   }
   return index;
+}
+
+Result<std::optional<Chunk>> Reader::next_chunk(Position& position, u64 size) {
+  for (u64 offset = std::max<u64>(position.offset, header_.size); offset + sizeof(ChunkHeader) <= size;) {
+    Chunk chunk{.offset = offset + sizeof(ChunkHeader)};
+    if (const auto read = read_header(file_, offset, chunk.header); !read)
+      return unreadable(path_, read.error());
+    if (is_sound(chunk.header) && chunk.header.serial >= position.next_serial) {
+      const u64 end = chunk.offset + chunk.header.payload_size;
+      if (end > size) break;
+      position = {end, u64{chunk.header.serial} + 1,
+                  position.missing_chunks + chunk.header.serial - position.next_serial};
+      return std::optional(chunk);
+    }
+    const auto marker = find_marker(offset + 1, size);
+    if (!marker) return unreadable(path_, marker.error());
+    offset = *marker;
+  }
+  return std::optional<Chunk>();
 }
 
 Result<u64> Reader::find_marker(u64 from, u64 file_size) {

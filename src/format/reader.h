@@ -28,6 +28,13 @@ struct Index {
   u64 skipped_bytes = 0;     // damage between chunks, and a torn tail
 };
 
+// How far a file has been followed.
+struct Position {
+  u64 offset = 0;
+  u64 next_serial = 0;
+  u64 missing_chunks = 0;
+};
+
 // Reads one .wst file, which may still be growing. Use one Reader per thread.
 class Reader {
  public:
@@ -36,9 +43,13 @@ class Reader {
 
   const std::string& path() const { return path_; }
   const Identity& identity() const { return header_.identity; }
+  Result<u64> size() const;
 
   // Walks the chunk headers, stepping over damage. Payloads are checked when they are read.
   Result<Index> index();
+  // The next whole chunk in the first `size` bytes. With none, `position` stays before what may be half
+  // written.
+  Result<std::optional<Chunk>> next_chunk(Position& position, u64 size);
 
   // Both return false if the chunk is damaged, and then yield nothing from it.
   // `batch` is of the chunk's table; only its present columns are decoded.

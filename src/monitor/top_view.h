@@ -1,0 +1,32 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+
+#include "monitor/series.h"
+#include "render/document.h"
+
+namespace warpsight::monitor {
+
+// The live table of kernels: what they did lately, and in all.
+class TopView {
+ public:
+  using Time = std::chrono::steady_clock::time_point;
+
+  render::Document update(const Readings& readings, Time now);
+
+ private:
+  struct Work {
+    std::optional<double> time;
+    double calls = 0;
+    std::optional<double> estimated_time;
+  };
+  using Kernels = std::map<Label, Work>;
+
+  static Kernels kernels_in(const Readings& readings);
+  render::Section kernel_section() const;
+
+  std::deque<std::pair<Time, Kernels>> history_;
+};
+
+}  // namespace warpsight::monitor
