@@ -62,6 +62,24 @@ install_packages() {
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
 }
 
+# unpack_servers: Prometheus and InfluxDB for the tests of `monitor`, in build/servers. Installing their packages would
+# start them as services, so they are only unpacked.
+unpack_servers() {
+  local own=$PWD/build/servers package
+  [[ ! -x $own/usr/bin/promtool || ! -x $own/usr/bin/influxd ]] || return 0
+  command -v apt-get >/dev/null || return 1
+  local packages=(prometheus influxdb) apt=(apt-get -q -o DPkg::Lock::Timeout=300)
+  ((EUID == 0)) || apt=(sudo "${apt[@]}")
+  say "Unpacking ${packages[*]}"
+  mkdir -p "$own"
+  (cd "$own" && { apt-get -q download "${packages[@]}" || { "${apt[@]}" update; apt-get -q download "${packages[@]}"; }; }) ||
+    fail "${packages[*]} could not be downloaded"
+  # Later releases have it in a package of its own.
+  if apt-cache show promtool 2>/dev/null | grep -x 'Package: promtool' >/dev/null; then (cd "$own" && apt-get -q download promtool); fi
+  for package in "$own"/*.deb; do dpkg-deb -x "$package" "$own" || fail "$package could not be unpacked"; done
+  rm "$own"/*.deb
+}
+
 # install_web_tools: Node.js and the npm packages that check and test the page. Building it needs neither.
 install_web_tools() {
   local own=$PWD/build/node
