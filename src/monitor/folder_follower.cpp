@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 // Processes whose files are gone are remembered, or a folder that returns would count twice.
 constexpr size_t kMostAbsentProcesses = 4096;
-// One failure is most often a file that --max-size has just deleted.
+// One failure is most often a file that has just been replaced.
 constexpr u64 kFailuresThatCount = 2;
 
 u64 expected_ranks(const model::Process& process) {

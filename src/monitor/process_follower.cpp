@@ -1,5 +1,8 @@
 #include "monitor/process_follower.h"
 
+#include <unistd.h>
+
+#include <cerrno>
 #include <utility>
 
 namespace warpsight::monitor {
@@ -43,7 +46,8 @@ void ProcessFollower::move_to(u64 sequence, const std::string& path) {
 
 Status ProcessFollower::read(const Part& part, const std::atomic<bool>& stop) {
   auto reader = format::Reader::open(part.path);
-  if (!reader) return reader.error();
+  // One that was deleted since it was listed counts as missed when its successor is read.
+  if (!reader) return ::access(part.path.c_str(), F_OK) != 0 && errno == ENOENT ? Status() : reader.error();
   if (reader->identity().process != id_ || reader->identity().sequence != sequence_)
     return Error{part.path + " was replaced while it was read."};
   const auto size = reader->size();

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "base/strings.h"
 #include "render/text.h"
@@ -17,6 +16,8 @@ using render::Value;
 
 // The period of --continuous, so that there is usually a window in it.
 constexpr std::chrono::seconds kLately(10);
+// Bounds the history, however short the interval.
+constexpr std::chrono::milliseconds kFinest(500);
 
 u64 whole(double value) { return static_cast<u64>(std::llround(value)); }
 Value measured(std::optional<double> value) { return value ? Value(whole(*value)) : Value(nullptr); }
@@ -118,6 +119,9 @@ render::Section TopView::kernel_section() const {
 }
 
 render::Document TopView::update(const Readings& readings, Time now) {
+  if (const size_t size = history_.size();
+      size > 1 && history_[size - 1].first - history_[size - 2].first < kFinest)
+    history_.pop_back();
   history_.emplace_back(now, kernels_in(readings));
   while (history_.size() > 2 && now - history_[1].first >= kLately) history_.pop_front();
 

@@ -18,7 +18,17 @@ WARPSIGHT = BUILD / "bin/warpsight"
 TARGET = BUILD / "tests/bin/scripted_target"
 COUNTERS = SOURCE / "examples/recordings/kernels_target"
 ENVIRONMENT = {k: v for k, v in os.environ.items() if not re.match("(?i)INFLUX|.*_proxy$", k)}
-HOSTILE = ['say "hi"', "a,b=c d", "back\\slash", "ends\\", "\\,\\ \\=\\\\\\\"", "two\nlines\r\t", "\\n", "%0A 5%", "é世😀"]
+HOSTILE = [
+    'say "hi"',
+    "a,b=c d",
+    "back\\slash",
+    "ends\\",
+    '\\,\\ \\=\\\\\\"',
+    "two\nlines\r\t",
+    "\\n",
+    "%0A 5%",
+    "é世😀",
+]
 HOSTILE += ["x value=1 1\nforged value=2", '"} 1\nforged{a="', "\x1b[2J", "# HELP"]
 MS = 1_000_000
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -35,7 +45,9 @@ def free_port():
 
 
 def run(*words, **variables):
-    return subprocess.run([WARPSIGHT, *words], capture_output=True, text=True, env=ENVIRONMENT | variables, timeout=60)
+    return subprocess.run(
+        [WARPSIGHT, *words], capture_output=True, text=True, env=ENVIRONMENT | variables, timeout=60
+    )
 
 
 def report(verb, folder):
@@ -50,8 +62,13 @@ def wst(*rows, process=1, sequence=0, **properties):
     def word(value):
         return "x" + value.encode(errors="surrogateescape").hex() if isinstance(value, str) else str(value)
 
-    facts = [("property", key, str(value)) for key, value in ({"host": "node", "vendor": "cuda"} | properties).items()]
-    script = "\n".join(" ".join([kind, *map(word, values)]) for kind, *values in [*facts, ("checkpoint", 0, 0), *rows])
+    facts = [
+        ("property", key, str(value))
+        for key, value in ({"host": "node", "vendor": "cuda"} | properties).items()
+    ]
+    script = "\n".join(
+        " ".join([kind, *map(word, values)]) for kind, *values in [*facts, ("checkpoint", 0, 0), *rows]
+    )
     command = [BUILD / "tests/bin/write_scripted_recording", str(process), str(sequence)]
     return subprocess.run(command, input=script.encode(), capture_output=True, check=True).stdout
 
@@ -78,7 +95,9 @@ class Metrics(dict):
         for line in text.split("\n")[:-1]:
             if not line.startswith("#"):
                 name, labels, value = re.fullmatch(r"(\w+)\{(.*)\} (\S+)", line).groups()
-                metrics.put(name, {k: plain(v) for k, v in re.findall(r'(\w+)="((?:[^"\\]|\\.)*)"', labels)}, value)
+                metrics.put(
+                    name, {k: plain(v) for k, v in re.findall(r'(\w+)="((?:[^"\\]|\\.)*)"', labels)}, value
+                )
         return metrics
 
     def total(self, name, **labels):
@@ -87,7 +106,10 @@ class Metrics(dict):
         return sum(values) if values else None
 
     def by(self, label, name):
-        return {value: self.total(name, **{label: value}) for value in {dict(k[1])[label] for k in self if k[0] == name}}
+        return {
+            value: self.total(name, **{label: value})
+            for value in {dict(k[1])[label] for k in self if k[0] == name}
+        }
 
 
 class Case(unittest.TestCase):
@@ -120,7 +142,9 @@ class Case(unittest.TestCase):
     def record(self, options, steps):
         if not TARGET.exists():
             self.skipTest("the collector was not built")
-        recorder = self.start(WARPSIGHT, "record", "-q", "--no-calibrate", "-o", self.folder, *options, TARGET, *steps)
+        recorder = self.start(
+            WARPSIGHT, "record", "-q", "--no-calibrate", "-o", self.folder, *options, TARGET, *steps
+        )
         # The launcher passes this signal on to the target.
         self.addCleanup(recorder.terminate)
         return recorder
@@ -145,7 +169,9 @@ class Case(unittest.TestCase):
     def serve(self, *words, **variables):
         command = [WARPSIGHT, "monitor", self.folder, "--prometheus", ":0", "--interval", "20ms", *words]
         self.monitor = self.start(*command, **variables)
-        self.url = self.until(lambda: re.search(r"serving (http://127\.0\.0\.1:\d+/metrics)", self.monitor.log()))[1]
+        self.url = self.until(
+            lambda: re.search(r"serving (http://127\.0\.0\.1:\d+/metrics)", self.monitor.log())
+        )[1]
         self.last = Metrics()
         self.scrape()
 
@@ -162,10 +188,18 @@ class Case(unittest.TestCase):
     def assert_equals_stats(self, metrics, folder=None):
         stats = report("stats", folder or self.folder)
         totals = stats["totals"]
-        self.assertEqual(metrics.by("kernel", "kernel_calls_total"), {k["name"]: k["calls"] for k in stats["kernels"]})
-        times = {name: round(value * 1e9) for name, value in metrics.by("kernel", "kernel_seconds_total").items()}
+        self.assertEqual(
+            metrics.by("kernel", "kernel_calls_total"), {k["name"]: k["calls"] for k in stats["kernels"]}
+        )
+        times = {
+            name: round(value * 1e9) for name, value in metrics.by("kernel", "kernel_seconds_total").items()
+        }
         self.assertEqual(times, {k["name"]: k["total_ns"] for k in stats["kernels"]})
         self.assertEqual(round(metrics.total("gpu_busy_seconds_total") * 1e9), totals["gpu_busy_ns"])
-        self.assertEqual(metrics.total("copied_bytes_total", direction="host_to_device"), totals["htod_bytes"])
-        self.assertEqual(metrics.total("copied_bytes_total", direction="device_to_host"), totals["dtoh_bytes"])
+        self.assertEqual(
+            metrics.total("copied_bytes_total", direction="host_to_device"), totals["htod_bytes"]
+        )
+        self.assertEqual(
+            metrics.total("copied_bytes_total", direction="device_to_host"), totals["dtoh_bytes"]
+        )
         self.assertEqual(metrics.total("dropped_records_total"), stats["quality"]["dropped_records"])

@@ -25,7 +25,10 @@ class Follow(Case):
         ]
         self.assertGreater(len(replayed), 3)
         for kernel, name, _ in replayed:
-            self.assertIn(metrics.total("kernel_metric", kernel=kernel, metric=name), [f["max"] for k, _, f in replayed if k == kernel])
+            self.assertIn(
+                metrics.total("kernel_metric", kernel=kernel, metric=name),
+                [f["max"] for k, _, f in replayed if k == kernel],
+            )
         self.assertGreater(metrics.total("sampled_bytes_total", quantity="dram_read"), 1e9)
         load = metrics.total("sampled_load_seconds_total", quantity="dram")
         self.assertTrue(0 < load < metrics.total("sampled_seconds_total", quantity="dram"))
@@ -44,8 +47,12 @@ class Follow(Case):
                     self.pause()
         self.until(lambda: self.scrape().total("dropped_records_total") == 5)
         self.assert_equals_stats(self.last)
-        self.assertEqual(self.last.total("kernel_calls_total", job="run", host="node", rank="3", device="0"), 12)
-        self.assertEqual(self.last.by("kind", "sync_seconds_total"), {"stream": 700e-9, "event": 0, "context": 0})
+        self.assertEqual(
+            self.last.total("kernel_calls_total", job="run", host="node", rank="3", device="0"), 12
+        )
+        self.assertEqual(
+            self.last.by("kind", "sync_seconds_total"), {"stream": 700e-9, "event": 0, "context": 0}
+        )
         self.assertEqual([self.last.total(n) for n in ("damaged_chunks_total", "missing_ranks")], [0, 4])
         self.assertIsNone(self.last.total("gpu_faults_total"))
         self.assertEqual(self.monitor.log().count("\n"), 1)
@@ -67,19 +74,28 @@ class Follow(Case):
         self.assertEqual(recorder.wait(), 0)
         self.reach("kernel_calls_total", 450_002)
         self.reach("dropped_records_total", 7)
-        self.assertEqual(self.last.by("kernel", "kernel_calls_total"), {"first": 1, "work()": 450_000, "last": 1})
+        self.assertEqual(
+            self.last.by("kernel", "kernel_calls_total"), {"first": 1, "work()": 450_000, "last": 1}
+        )
         self.assertLess(report("stats", self.folder)["totals"]["kernels"], 450_000)
         self.assertEqual(self.last.total("missed_files_total"), 0)
 
     def test_graphs_and_faults(self):
-        self.assertEqual(self.record(["--graphs", "graph"], ["init", "graph:3", "round-trip:4", "tick:2"]).wait(), 0)
+        self.assertEqual(
+            self.record(
+                ["--graphs", "graph", "--unified-memory"], ["init", "graph:3", "round-trip:4", "tick:2"]
+            ).wait(),
+            0,
+        )
         metrics, unified = self.once(), report("memory", self.folder)["unified"]
         self.assert_equals_stats(metrics)
         self.assertEqual(metrics.total("graph_launches_total"), 1)
         self.assertGreater(unified["gpu_faults"], 0)
         self.assertEqual(metrics.total("gpu_faults_total"), unified["gpu_faults"])
         self.assertEqual(metrics.total("cpu_faults_total"), unified["cpu_faults"])
-        self.assertEqual(metrics.total("migrated_bytes_total", direction="host_to_device"), unified["htod_bytes"])
+        self.assertEqual(
+            metrics.total("migrated_bytes_total", direction="host_to_device"), unified["htod_bytes"]
+        )
 
     def test_busy_time_of_work_that_arrives_out_of_order(self):
         chance = random.Random(1)
@@ -93,13 +109,19 @@ class Follow(Case):
         self.assertAlmostEqual(self.once().total("gpu_busy_seconds_total") * 1e9, exact, delta=exact / 1000)
 
     def test_names_among_many_strings(self):
-        rows = [row for i in range(1500) for row in [("string", f"step {i}")] + kernels([f"k{i}"], i) * (i % 100 == 0)]
+        rows = [
+            row
+            for i in range(1500)
+            for row in [("string", f"step {i}")] + kernels([f"k{i}"], i) * (i % 100 == 0)
+        ]
         self.put("a.wst", wst(*rows, *kernels(["k0", "k700"])))
         self.assert_equals_stats(self.once())
 
     def test_duty_estimates_stand_beside_what_was_traced(self):
         windows = [("window", 0, 11 * MS), ("window", 100 * MS, 112 * MS)]
-        self.put("a.wst", wst(*windows, *kernels("abc"), capture="duty", duty_traced=10 * MS, duty_period=100 * MS))
+        self.put(
+            "a.wst", wst(*windows, *kernels("abc"), capture="duty", duty_traced=10 * MS, duty_period=100 * MS)
+        )
         metrics, stats = self.once(), report("stats", self.folder)
         self.assert_equals_stats(metrics)
         self.assertEqual(metrics.total("traced_seconds_total"), 0.023)
@@ -112,7 +134,9 @@ class Follow(Case):
         self.serve("--top", "2")
         self.assertEqual(self.last.by("kernel", "kernel_calls_total"), {"k299": 1, "k298": 1, "other": 298})
         for i, name in enumerate(["k0", "late", "later"], 1):
-            self.put(f"{i}.wst", wst(("kernel", name, 1, i * 1000 * MS), ("kernel", "light", 1, 2), process=1 + i))
+            self.put(
+                f"{i}.wst", wst(("kernel", name, 1, i * 1000 * MS), ("kernel", "light", 1, 2), process=1 + i)
+            )
             self.reach("kernel_calls_total", 300 + 2 * i)
         expected = {"k299": 1, "k298": 1, "k0": 1, "late": 1, "other": 302}
         self.assertEqual(self.last.by("kernel", "kernel_calls_total"), expected)
@@ -141,10 +165,20 @@ class Follow(Case):
         self.put("b.wst", damaged)
         self.put("c.wst", b"not a recording" * 10)
         self.reach("unreadable_files", 1)
-        expected = {"kernel_calls_total": 2, "missed_files_total": 2, "dropped_records_total": 5, "unreadable_files": 1}
+        expected = {
+            "kernel_calls_total": 2,
+            "missed_files_total": 2,
+            "dropped_records_total": 5,
+            "unreadable_files": 1,
+        }
         expected |= {"damaged_chunks_total": 1, "invalid_timestamps_total": 1, "collector_losses_total": 1}
         self.assertEqual({name: self.last.total(name) for name, _ in self.last}, expected)
-        for words in ("a loss", "b.wst is damaged", "c.wst is not a warpsight recording", "larger --max-size"):
+        for words in (
+            "a loss",
+            "b.wst is damaged",
+            "c.wst is not a warpsight recording",
+            "larger --max-size",
+        ):
             self.assertEqual(self.monitor.log().count(words), 1, words)
 
 

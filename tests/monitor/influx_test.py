@@ -53,7 +53,11 @@ class RealServer(Case):
         metrics = Metrics()
         for series in self.query(f"SELECT {function}(value) FROM /.*/ GROUP BY *"):
             self.assertRegex(series["name"], "^warpsight_")
-            metrics.put(series["name"], {k: unquote(v) for k, v in series["tags"].items() if v}, series["values"][0][1])
+            metrics.put(
+                series["name"],
+                {k: unquote(v) for k, v in series["tags"].items() if v},
+                series["values"][0][1],
+            )
         return metrics
 
     def test_values_come_back_and_a_restart_loses_none(self):
@@ -112,7 +116,9 @@ class WriteApi(http.server.BaseHTTPRequestHandler):
             self.answer(204)
 
     def answer(self, status, headers=()):
-        body = b"" if status == 204 else json.dumps({"message": f"no, {self.headers['Authorization']}"}).encode()
+        body = (
+            b"" if status == 204 else json.dumps({"message": f"no, {self.headers['Authorization']}"}).encode()
+        )
         self.send_response(status)
         for header in (*headers, ("Content-Length", len(body))):
             self.send_header(*header)
@@ -138,7 +144,9 @@ class Mock(Case):
         self.addCleanup(self.server.shutdown)
 
     def push(self, url, *words, **variables):
-        done = run("monitor", self.folder, "--once", "--influx", url, *words, **{"INFLUX_TOKEN": TOKEN} | variables)
+        done = run(
+            "monitor", self.folder, "--once", "--influx", url, *words, **{"INFLUX_TOKEN": TOKEN} | variables
+        )
         self.assertNotIn(TOKEN, done.stdout + done.stderr)
         return done
 
@@ -151,7 +159,16 @@ class Mock(Case):
 
     def test_https_checks_the_certificate(self):
         key, certificate = self.scratch / "key.pem", self.scratch / "certificate.pem"
-        command = [self.program("openssl"), "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=test"]
+        command = [
+            self.program("openssl"),
+            "req",
+            "-x509",
+            "-newkey",
+            "ed25519",
+            "-nodes",
+            "-subj",
+            "/CN=test",
+        ]
         command += ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
         subprocess.run(command, check=True, capture_output=True)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -167,7 +184,9 @@ class Mock(Case):
     def test_many_points_go_in_batches(self):
         self.listen()
         self.put("a.wst", wst(*kernels([f"k{i}" for i in range(3000)])))
-        done = self.push(self.endpoint.replace("/api/v2/write", ""), "--top", "3000", "--metric-filter", "kernel_")
+        done = self.push(
+            self.endpoint.replace("/api/v2/write", ""), "--top", "3000", "--metric-filter", "kernel_"
+        )
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertEqual([len(batch) for batch in self.server.batches], [5000, 1000])
 

@@ -12,7 +12,11 @@ from common import COUNTERS, HOSTILE, MS, SOURCE, Case, Metrics, fetch, free_por
 class Prometheus(Case):
     def start_server(self):
         # The monitor is its only target.
-        target = {"job_name": "gpu", "honor_labels": True, "static_configs": [{"targets": [self.url.split("/")[2]]}]}
+        target = {
+            "job_name": "gpu",
+            "honor_labels": True,
+            "static_configs": [{"targets": [self.url.split("/")[2]]}],
+        }
         config = self.scratch / "prometheus.yml"
         config.write_text(json.dumps({"global": {"scrape_interval": "250ms"}, "scrape_configs": [target]}))
         self.address = f"127.0.0.1:{free_port()}"
@@ -37,7 +41,9 @@ class Prometheus(Case):
         self.put("a.wst", wst(*rows, **properties))
         self.serve(COUNTERS)
         text = fetch(self.url).encode()
-        checked = subprocess.run([self.program("promtool"), "check", "metrics"], input=text, capture_output=True)
+        checked = subprocess.run(
+            [self.program("promtool"), "check", "metrics"], input=text, capture_output=True
+        )
         self.assertEqual((checked.returncode, checked.stdout + checked.stderr), (0, b""))
 
         self.start_server()
