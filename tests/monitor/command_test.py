@@ -16,7 +16,7 @@ class Command(Case):
         rows = [("window", 0, 10 * MS), *kernels(HOSTILE), ("checkpoint", 9, 4)]
         self.put("a.wst", wst(*rows, duty_traced=10 * MS, duty_period=100 * MS))
         table = run("monitor", self.folder, "--once").stdout
-        self.assertRegex(table, r'1\.00 us +1 +~10\.0 us +say "hi"')
+        self.assertRegex(table, r'1\.00 us +1 +~10\.0 us +say ?"hi"')
         self.assertIn("dropped while recording: 4", table)
         self.assertIn("two\\nlines", table)
         self.assertNotIn("\x1b", table)

@@ -2,6 +2,7 @@
 
 import base64
 import http.server
+import itertools
 import json
 import re
 import socket
@@ -152,7 +153,7 @@ class Mock(Case):
 
     def received(self):
         metrics = Metrics()
-        for line in sum(self.server.batches, []):
+        for line in itertools.chain(*self.server.batches):
             tags = re.findall(rf",([a-z]+)=({WriteApi.TEXT})", line[2])
             metrics.put(line[1], {k: unquote(re.sub(r"\\([, =])", r"\1", v)) for k, v in tags}, line[3])
         return metrics
