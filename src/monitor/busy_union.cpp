@@ -21,6 +21,11 @@ void BusyUnion::settle(u64 complete_until) {
   if (pieces_.size() > kExactPieces) coarsen(complete_until);
 }
 
+void BusyUnion::forget() {
+  merge_added();
+  pieces_ = std::vector<Piece>();
+}
+
 Nanoseconds BusyUnion::take_growth() {
   merge_added();
   return std::exchange(growth_, 0);

@@ -14,6 +14,8 @@ class BusyUnion {
   void add(u64 start, u64 end);
   // All that ended by `complete_until` has been added.
   void settle(u64 complete_until);
+  // Nothing more will overlap what has been added.
+  void forget();
   // What the union has grown by since the last call.
   Nanoseconds take_growth();
 

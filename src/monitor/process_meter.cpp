@@ -77,6 +77,15 @@ void ProcessMeter::begin_file() {
   notices_before_file_ = last_notice_;
 }
 
+void ProcessMeter::end_file() {
+  is_introduced_ = true;
+  kernel_names_ = {};
+  // Only files that roll have a successor.
+  if (process_.text(property::kMaxSize)) return;
+  for (auto& [device, busy] : busy_) busy.forget();
+  replays_.clear();
+}
+
 void ProcessMeter::count(Metric metric, u64 device, u64 amount, const Label& label) {
   if (amount != kAbsent) pending_[{metric, device, {label}}] += static_cast<double>(amount);
 }

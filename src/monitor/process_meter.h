@@ -28,8 +28,8 @@ class ProcessMeter {
   void count_loss(Metric metric, u64 count);
   // Hands all to the ledger, once the process has said who it is.
   void flush();
-  // The file has its trailer, or is gone: nothing more is waited for.
-  void end_file() { is_introduced_ = true; }
+  // The file has its trailer.
+  void end_file();
 
   const model::Process& process() const { return process_; }
 
@@ -40,7 +40,7 @@ class ProcessMeter {
     u64 device = schema::kAbsent;
     std::array<Label, 3> labels;
 
-    auto operator<=>(const Key&) const = default;
+    auto operator<=>(const Key&) const = default;  // NOLINT(modernize-use-nullptr): the compiler's own 0
   };
   // A replayed launch. Its kernel's row and its counters' come in either order.
   struct Replay {

@@ -14,7 +14,7 @@ using Say = std::function<void(const std::string&)>;
 struct Place {
   Label job, host, rank, device;
 
-  auto operator<=>(const Place&) const = default;
+  auto operator<=>(const Place&) const = default;  // NOLINT(modernize-use-nullptr): the compiler's own 0
 };
 
 struct Series {
@@ -23,7 +23,7 @@ struct Series {
   Place place;
   std::array<Label, 3> labels;  // as the family names them
 
-  auto operator<=>(const Series&) const = default;
+  auto operator<=>(const Series&) const = default;  // NOLINT(modernize-use-nullptr): the compiler's own 0
 
   // Calls visit(name, value) for those that are not empty.
   template <class Visit>
