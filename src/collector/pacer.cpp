@@ -33,7 +33,9 @@ Nanoseconds Pacer::step(Nanoseconds written_until) {
   }
   const bool is_written =
       written_until >= disarmed_at_ + kWindowMargin || now > disarmed_at_ + kWaitForKernelsAfterCapture;
-  if (options.paused && (request_.traces || is_written)) answer();
+  // While `stop` waits for the work, the earlier answer is repeated, or the process would count as dead.
+  if (options.paused)
+    answer(request_.traces || is_written ? request_ : answered_.value_or(handoff::Request()));
   return wait;
 }
 
@@ -42,13 +44,13 @@ void Pacer::read_request() {
   if (!folder.empty()) request_ = handoff::read_request(handoff::request_path(folder)).value_or(request_);
 }
 
-void Pacer::answer() {
+void Pacer::answer(handoff::Request request) {
   const std::string folder = collector_.folder();
-  if (folder.empty() || (answered_ == request_ && steady_now() < next_answer_)) return;
+  if (folder.empty() || (answered_ == request && steady_now() < next_answer_)) return;
   ::mkdir(handoff::control_folder(folder).c_str(), 0777);
   // If this fails, `start` and `stop` say that a process did not answer.
-  static_cast<void>(handoff::write_request(answer_path(), request_));
-  answered_ = request_;
+  static_cast<void>(handoff::write_request(answer_path(), request));
+  answered_ = request;
   next_answer_ = steady_now() + handoff::kAnswerPeriod;
 }
 

@@ -21,7 +21,7 @@ class Pacer {
 
  private:
   void read_request();
-  void answer();
+  void answer(handoff::Request request);
   std::string answer_path() const;
 
   Collector& collector_;
