@@ -4,8 +4,7 @@ namespace warpsight::collector {
 
 FileSeries::FileSeries(Collector& collector) : collector_(collector), file_(collector.options) {
   if (collector.options.max_size)
-    rolling_.emplace(
-        Rolling{.limit = {*collector.options.max_size, file_.name()}, .full_at = schema::kAbsent});
+    rolling_.emplace(Rolling{.limit = SizeLimit(*collector.options.max_size), .full_at = schema::kAbsent});
   begin_file();
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/environment.h"
 #include "collector/clock.h"
+#include "collector/size_limit.h"
 #include "format/folder.h"
 #include "handoff/job.h"
 #include "handoff/output_folder.h"
@@ -43,7 +44,7 @@ OutputFile::OutputFile(const handoff::Options& options)
     : identity_(make_identity()),
       folder_(handoff::expand_output(options.output.value_or(""))),
       base_(current_folder()),
-      name_(make_name(identity_)),
+      name_(make_name(identity_) + (options.max_size ? SizeLimit::share_suffix() : "")),
       rolls_(options.max_size) {}
 
 Status OutputFile::create() {

@@ -24,13 +24,13 @@ struct Rolled {
   format::RolledName name;
 };
 
-std::vector<Rolled> rolled_files(const std::string& folder, const std::string& prefix) {
+std::vector<Rolled> rolled_files(const std::string& folder, const std::string& suffix) {
   std::vector<Rolled> files;
   std::error_code error;
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
     const auto name = format::parse_rolled_name(entry->path().filename().string());
-    if (!name || !name->process.starts_with(prefix)) continue;
+    if (!name || !name->process.ends_with(suffix)) continue;
     std::error_code gone;
     const u64 bytes = entry->file_size(gone);
     if (!gone) files.push_back({entry->last_write_time(gone), entry->path(), bytes, *name});
@@ -43,16 +43,18 @@ std::vector<Rolled> rolled_files(const std::string& folder, const std::string& p
 
 }  // namespace
 
-SizeLimit::SizeLimit(u64 most_bytes, std::string name) : name_(std::move(name)), most_bytes_(most_bytes) {
-  if (const auto rank = handoff::find_rank(); rank && rank->world_size > u64{1}) {
-    is_rank_ = true;
-    most_bytes_ /= rank->world_size.value_or(1);
-  }
+SizeLimit::SizeLimit(u64 most_bytes) : most_bytes_(most_bytes) {
+  if (const auto rank = handoff::find_rank()) most_bytes_ /= std::max<u64>(rank->world_size.value_or(1), 1);
   file_bytes_ = std::max(most_bytes_ / kFilesInLimit, kSmallestFile);
 }
 
+std::string SizeLimit::share_suffix() {
+  const auto rank = handoff::find_rank();
+  return rank && rank->world_size > u64{1} ? "-r" + std::to_string(rank->rank) : "";
+}
+
 void SizeLimit::make_room(const std::string& folder, const std::string& current) {
-  const std::vector<Rolled> files = rolled_files(folder, is_rank_ ? name_ : "");
+  const std::vector<Rolled> files = rolled_files(folder, suffix_);
   if (files.empty()) return;
   // Each process's latest file, if it may still be writing it.
   std::map<std::string, const Rolled*> open;

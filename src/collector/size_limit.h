@@ -9,9 +9,12 @@ namespace warpsight::collector {
 // Keeps a recording under --max-size by deleting its oldest rolled files.
 class SizeLimit {
  public:
-  // `name` begins the names of this process's files. The ranks of a job each get an equal share, and delete
-  // only their own. Other processes have the whole in common.
-  SizeLimit(u64 most_bytes, std::string name);
+  // The ranks of a job each get an equal share, and delete only their own files, which include those from
+  // before a restart. Other processes have the whole in common.
+  explicit SizeLimit(u64 most_bytes);
+
+  // What ends the names of the processes that have a share in common.
+  static std::string share_suffix();
 
   // At which size a file should roll.
   u64 file_bytes() const { return file_bytes_; }
@@ -19,8 +22,7 @@ class SizeLimit {
   void make_room(const std::string& folder, const std::string& current);
 
  private:
-  std::string name_;
-  bool is_rank_ = false;
+  std::string suffix_ = share_suffix();
   u64 most_bytes_, file_bytes_;
 };
 

@@ -76,6 +76,16 @@ TEST_F(Record, AFlightRecorderKeepsTheLatestUnderItsSizeAndEachFileReadsAlone) {
   EXPECT_EQ(kernels_in("run --last 200ms"), "1\n");
 }
 
+TEST_F(Record, ARankThatIsRestartedStaysWithinItsShareAndLeavesItsPeersFiles) {
+  const Outcome outcome = shell(R"sh(
+    export script=$(for i in {1..10}; do echo launch:15000 sleep:20; done) WORLD_SIZE=12
+    $record -q --no-calibrate --max-size 12MB -o run bash -c \
+      'RANK=11 $app init named:peer; for i in 1 2 3 4; do RANK=1 $app init $script; done'
+    cat run/*.wst | wc -c)sh");
+  EXPECT_LE(std::stoul(outcome.out), 1'200'000U);
+  EXPECT_THAT(shell("$stats run").out, HasSubstr(" peer\n"));
+}
+
 TEST_F(Record, ContinuousFiguresAreScaledAndMarked) {
   const Outcome outcome =
       shell("$record --no-calibrate --continuous --duty 50ms/200ms $app init graph:3 tick:100 >/dev/null");
