@@ -1,6 +1,7 @@
 #include "collector/kept_strings.h"
 
 #include <cstring>
+#include <span>
 
 #include "schema/layout.h"
 
@@ -10,6 +11,7 @@ namespace {
 // More than the string table's cache, from which an id can come again.
 constexpr u64 kMostFleetingBytes = 12 * kMiB, kMostLastingBytes = 32 * kMiB;
 constexpr u64 kEntryOverhead = 80;
+constexpr size_t kMostOpenNames = 4096;
 
 }  // namespace
 
@@ -23,8 +25,21 @@ void KeptStrings::add(StringTable::Definition definition) {
     queue.bytes -= entries_.extract(queue.ids.front()).mapped().text.size() + kEntryOverhead;
 }
 
+// A range may stay open for longer than its name stays in the queue.
+void KeptStrings::keep_name(const schema::LongRange& row) {
+  if (const auto entry = entries_.find(row.range.name); entry != entries_.end()) {
+    if (open_names_.size() < kMostOpenNames) open_names_.try_emplace(row.id, entry->second.text);
+  } else if (const auto kept = open_names_.find(row.id); kept != open_names_.end()) {
+    add({row.range.name, kept->second, true});
+  }
+  if (row.range.end != schema::kAbsent) open_names_.erase(row.id);
+}
+
 void KeptStrings::define_for(schema::Table table, const void* rows, size_t count, format::Writer& writer,
                              u64 file) {
+  if (table == schema::Table::long_range) {
+    for (const auto& row : std::span(static_cast<const schema::LongRange*>(rows), count)) keep_name(row);
+  }
   const schema::Layout& layout = *schema::find_layout(table);
   for (size_t column = 0; column < layout.columns; ++column) {
     if (!schema::contains(layout.strings, column)) continue;

@@ -5,6 +5,7 @@
 
 #include "collector/string_table.h"
 #include "format/writer.h"
+#include "schema/facts.h"
 
 namespace warpsight::collector {
 
@@ -24,7 +25,10 @@ class KeptStrings {
     u64 bytes = 0;
   };
 
+  void keep_name(const schema::LongRange& row);
+
   std::unordered_map<schema::StringId, Entry> entries_;
+  std::unordered_map<u64, std::string> open_names_;  // by range
   Queue fleeting_, lasting_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "collector/kept_strings.h"
 #include "collector/pacer.h"
 #include "collector/standing_rows.h"
 #include "recorded.h"
@@ -58,6 +59,26 @@ TEST(Rolling, EachFileHasItsOwnNamesFactsOpenRangesAndAllocations) {
     kernels += file.names<Kernel>().count("_Z4workv");
   }
   EXPECT_EQ(kernels, 60'000U);
+}
+
+TEST(Rolling, AnOpenRangeKeepsItsNameThroughAnyNumberOfOthers) {
+  collector::KeptStrings strings;
+  const LongRange open{1, {.start = 1, .name = StringId{0}}};
+  const auto bytes_defined_in = [&](u64 file) {
+    size_t written = 0;
+    format::Writer writer({}, [&](std::string_view bytes) {
+      written += bytes.size();
+      return Status();
+    });
+    strings.define_for(Table::long_range, &open, 1, writer, file);
+    EXPECT_TRUE(writer.flush());
+    return written;
+  };
+  strings.add({StringId{0}, "training", true});
+  const size_t with_name = bytes_defined_in(0);
+  ASSERT_LT(bytes_defined_in(0), with_name);
+  for (u64 id = 1; id <= 20; ++id) strings.add({StringId{id}, std::string(kMiB, 'x'), true});
+  EXPECT_EQ(bytes_defined_in(1), with_name);
 }
 
 TEST(Rolling, OnlyLiveAllocationsAreRepeatedInWhateverOrderThreadsTell) {
