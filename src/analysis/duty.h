@@ -16,8 +16,8 @@ struct DutyCoverage {
   u64 scaled(u64 traced) const { return static_cast<u64>(std::round(static_cast<double>(traced) * scale())); }
 };
 
-// Of the windows that begin within `time`, which counts from `origin`. Empty unless there is one, and all the
-// processes that have windows have the same duty.
+// Of the windows' parts within `time`, which counts from `origin`. Empty unless a window begins there, and
+// all the processes that have windows have the same duty.
 std::optional<DutyCoverage> find_duty_coverage(const std::vector<const model::Source*>& sources,
                                                const model::TimeWindow& time, u64 origin);
 

@@ -178,6 +178,21 @@ TEST_F(Summarise, FoldsEndlessRangeNamesAndLosesNoTime) {
   EXPECT_EQ(run({.range = "step " + std::to_string(kSteps - 1)}).activity.kernels, 1U);
 }
 
+TEST_F(Summarise, CountsOnlyThePartOfADutyWindowThatIsSelected) {
+  file_.property(property::kVendor, "cuda");
+  file_.property(property::kDutyTraced, "100");
+  file_.property(property::kDutyPeriod, "1000");
+  for (const u64 start : {200, 1500}) file_.add(Window{kEpoch + start, kEpoch + start + 100});
+  const auto times = [&](u64 from, u64 to) {
+    const DutyCoverage duty = run({.window = {from, to}}).duty.value_or(DutyCoverage());
+    return std::pair(duty.traced_ns, duty.represented_ns);
+  };
+  EXPECT_EQ(times(0, kAbsent), std::pair(u64{200}, u64{2000}));
+  EXPECT_EQ(times(0, 210), std::pair(u64{10}, u64{100}));
+  EXPECT_EQ(times(250, kAbsent), std::pair(u64{150}, u64{1500}));
+  EXPECT_EQ(times(210, 290), std::pair(u64{0}, u64{0}));
+}
+
 TEST_F(Summarise, KnowsAGpuAcrossProcessesByItsUuid) {
   file_.add(Device{.device = 0, .uuid = file_.text("A")});
   file_.kernel("k", 0, 10);
