@@ -21,13 +21,13 @@ using Shift = std::int64_t;
 constexpr size_t kMostCollectives = 256, kLeastMatches = 3;
 constexpr u64 kMostKernels = 2'000'000;
 
-// By end.
-Collectives first_collectives(const Source& source) {
+// Of those that start at `from` or later, by end.
+Collectives first_collectives(const Source& source, u64 from = 0) {
   using schema::Kernel;
   Collectives found;
   const auto texts = source.open();
   std::unordered_map<u64, std::optional<size_t>> names;
-  Timeline kernels(source, {{schema::Table::kernel, schema::columns_of(&Kernel::name)}}, {}, nullptr);
+  Timeline kernels(source, {{schema::Table::kernel, schema::columns_of(&Kernel::name)}}, {from}, nullptr);
   for (u64 read = 0; !kernels.done() && found.size() < kMostCollectives && read < kMostKernels;) {
     const Slice slice = kernels.next();
     read += slice.end - slice.begin;
@@ -38,7 +38,7 @@ Collectives first_collectives(const Source& source) {
         const std::string_view text = texts->text(schema::StringId{name->first}).value_or("");
         if (schema::is_collective(text)) name->second = std::hash<std::string_view>()(text);
       }
-      if (name->second && has_valid_times(rows, i))
+      if (name->second && has_valid_times(rows, i) && rows[&Kernel::start][i] >= from)
         found.push_back({name->second.value_or(0), rows[&Kernel::start][i], rows[&Kernel::end][i]});
     }
   }
@@ -84,6 +84,14 @@ std::optional<Shift> find_shift(const Collectives& reference, const Collectives&
   return best + *middle;
 }
 
+// Hosts may have kept different stretches of a run, as with --max-size. A steady loop then matches best at a
+// shift that is wrong, so a shift counts only if the stretch that both have does not match as it is.
+bool agree_from(const Source& first, const Source& other, u64 from) {
+  const Collectives reference = first_collectives(first, from), own = first_collectives(other, from);
+  const size_t matches = residues(reference, own, 0).size();
+  return matches >= kLeastMatches && 5 * matches >= 4 * std::min(reference.size(), own.size());
+}
+
 bool has_kernels(const Source* source) {
   return std::any_of(source->blocks.begin(), source->blocks.end(),
                      [](const Block& block) { return block.table == schema::Table::kernel; });
@@ -107,14 +115,19 @@ void align_hosts(const std::vector<std::unique_ptr<Source>>& sources, Quality& q
   std::erase_if(hosts, [](const auto& host) { return std::none_of(host.begin(), host.end(), has_kernels); });
   if (hosts.size() < 2) return;
 
-  const auto collectives_of = [&](size_t host) {
-    return first_collectives(**std::find_if(hosts[host].begin(), hosts[host].end(), has_kernels));
+  const auto source_of = [&](size_t host) -> const Source& {
+    return **std::find_if(hosts[host].begin(), hosts[host].end(), has_kernels);
   };
-  const Collectives reference = collectives_of(0);
+  const Collectives reference = first_collectives(source_of(0));
+  const auto shift_of = [&](const Source& source) -> std::optional<Shift> {
+    const Collectives own = first_collectives(source);
+    const std::optional<Shift> shift = find_shift(reference, own);
+    if (shift == 0 || own.empty()) return shift;
+    return agree_from(source_of(0), source, std::max(reference.front().start, own.front().start)) ? 0 : shift;
+  };
   std::vector<std::optional<Shift>> shifts(hosts.size() - 1);
   if (!reference.empty())
-    run_in_parallel(shifts.size(),
-                    [&](size_t i) { shifts[i] = find_shift(reference, collectives_of(i + 1)); });
+    run_in_parallel(shifts.size(), [&](size_t i) { shifts[i] = shift_of(source_of(i + 1)); });
   size_t moved = 0, unknown = 0;
   Shift largest = 0;
   for (size_t i = 0; i < shifts.size(); ++i) {

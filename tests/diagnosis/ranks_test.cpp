@@ -21,12 +21,13 @@ constexpr u64 kSteps = 40, kTransfer = 300 * kMicrosecond;
 struct Rank {
   std::string host = "a";
   u64 skew = 0, host_code = 0, work = 2 * kMillisecond;
+  u64 first_step = 0, end_step = kSteps;  // of those that were kept
 };
 
 class Ranks : public ::testing::Test {
  protected:
   // In each step a rank runs host code, a kernel and an all-reduce, and waits for that.
-  void run(const std::vector<Rank>& ranks, u64 jitter = 0) {
+  void run(const std::vector<Rank>& ranks, u64 jitter = 0, u64 steps_differ_by = kMillisecond) {
     std::vector<std::unique_ptr<Recording>> files;
     for (size_t i = 0; i < ranks.size(); ++i) {
       Recording& file =
@@ -36,12 +37,13 @@ class Ranks : public ::testing::Test {
     }
     std::minstd_rand random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
     for (u64 step = 0, now = 1000; step < kSteps; ++step) {
-      const u64 common = random() % kMillisecond;
+      const u64 common = random() % steps_differ_by;
       std::vector<u64> arrivals;
       for (const Rank& rank : ranks)
         arrivals.push_back(now + rank.host_code + 10'000 + rank.work + common + random() % (jitter + 1));
       const u64 end = *std::max_element(arrivals.begin(), arrivals.end()) + kTransfer;
       for (size_t i = 0; i < ranks.size(); ++i) {
+        if (step < ranks[i].first_step || step >= ranks[i].end_step) continue;
         const u64 skew = ranks[i].skew, begin = skew + now + ranks[i].host_code;
         files[i]->call("cudaLaunchKernel", begin, begin + 4000, 3 * step + 1);
         files[i]->call("cudaLaunchKernel", begin + 4000, begin + 8000, 3 * step + 2);
@@ -78,6 +80,11 @@ TEST_F(Ranks, CollectivesPutHostsOnOneClock) {
   for (const analysis::ProcessSummary& process : summary->processes)
     EXPECT_EQ(process.activity.time.last, summary->processes.front().activity.time.last);
   EXPECT_THAT(job_->quality.warnings, ::testing::ElementsAre(HasSubstr("2 of 4, by up to 90000.000 ms")));
+}
+
+TEST_F(Ranks, HostsThatKeptDifferentStretchesOfASteadyLoopKeepTheirClocks) {
+  run({{.end_step = 24}, {.host = "b", .first_step = 16}}, 0, kMicrosecond);
+  EXPECT_THAT(job_->quality.warnings, ::testing::IsEmpty());
 }
 
 TEST_F(Ranks, ASlowGpuIsNamedWithWhatItCosts) {
