@@ -39,6 +39,7 @@ class Ranks : public ::testing::Test {
     for (u64 step = 0, now = 1000; step < kSteps; ++step) {
       const u64 common = random() % steps_differ_by;
       std::vector<u64> arrivals;
+      arrivals.reserve(ranks.size());
       for (const Rank& rank : ranks)
         arrivals.push_back(now + rank.host_code + 10'000 + rank.work + common + random() % (jitter + 1));
       const u64 end = *std::max_element(arrivals.begin(), arrivals.end()) + kTransfer;
