@@ -22,9 +22,13 @@ function(warpsight_layer name)
 endfunction()
 
 # Makes a library fit to be a guest in any process: it brings its own C++ runtime, shows only the entry points
-# in this folder's exports.map, and stays loaded for the sake of its threads and exit handlers.
+# in this folder's exports.map, and stays loaded for the sake of its threads and exit handlers. A second argument
+# names another folder.
 function(warpsight_guest target)
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  if(ARGC GREATER 1)
+    set(exports ${ARGV1}/exports.map)
+  endif()
   target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--version-script=${exports}
                       LINKER:-z,nodelete LINKER:-z,now LINKER:--gc-sections LINKER:--no-undefined)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})

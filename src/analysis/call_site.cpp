@@ -45,12 +45,13 @@ CodeOwner owner_of_function(std::string_view name) {
     return name.starts_with(prefix) && name.size() > prefix.size() &&
            std::isupper(static_cast<unsigned char>(name[prefix.size()])) != 0;
   };
-  constexpr auto kSystem = std::to_array<std::string_view>(
-      {"__cuda", "libcudart_static", "cudart::", "__nv", "__sti__", "std::", "__gnu_cxx::", "__libc_"});
+  constexpr auto kSystem =
+      std::to_array<std::string_view>({"__cuda", "__musa", "libcudart_static", "cudart::", "__nv", "__sti__",
+                                       "std::", "__gnu_cxx::", "__libc_"});
   constexpr auto kFramework = std::to_array<std::string_view>(
       {"thrust::", "cub::", "cuda::", "cutlass::", "at::", "c10::", "torch::"});
   const auto begins = [&](std::string_view prefix) { return name.starts_with(prefix); };
-  if (name == "_start" || is_api("cuda") || is_api("cu") ||
+  if (name == "_start" || is_api("cuda") || is_api("cu") || is_api("musa") ||
       std::any_of(kSystem.begin(), kSystem.end(), begins))
     return CodeOwner::system;
   return is_api("cublas") || is_api("nccl") || std::any_of(kFramework.begin(), kFramework.end(), begins)

@@ -30,10 +30,14 @@ void adjust_for_product(const std::string& name, Architecture& units) {
 
 }  // namespace
 
-Ceilings theoretical_ceilings(const model::Device& device) {
+bool uses_nvidia(const model::Process& process) {
+  return process.text(schema::property::kVendor).value_or("cuda") == "cuda";
+}
+
+Ceilings theoretical_ceilings(const model::Device& device, bool is_nvidia) {
   Ceilings ceilings;
   ceilings[Roof::dram].theoretical = if_positive(device.row.memory_bytes_per_second);
-  const Architecture* architecture = architecture_of(device.row);
+  const Architecture* architecture = is_nvidia ? architecture_of(device.row) : nullptr;
   const auto multiprocessors = if_positive(device.row.multiprocessors),
              khz = if_positive(device.row.core_clock_khz);
   if (architecture == nullptr || !multiprocessors || !khz) return ceilings;
@@ -58,7 +62,7 @@ Ceilings theoretical_ceilings(const model::Device& device) {
 Ceilings ceilings_of(const model::Process& process, u64 device) {
   const auto known = process.devices.find(device);
   if (known == process.devices.end()) return {};
-  Ceilings ceilings = theoretical_ceilings(known->second);
+  Ceilings ceilings = theoretical_ceilings(known->second, uses_nvidia(process));
   const std::string prefix = std::string(schema::property::kPeakPrefix) + known->second.uuid + ".";
   for (const RoofName& name : kRoofs)
     ceilings[name.roof].measured = if_positive(process.number(prefix + std::string(name.key)).value_or(0));

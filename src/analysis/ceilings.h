@@ -58,7 +58,9 @@ class Ceilings {
 };
 
 // Units times operations in a cycle times the clock. The L2 cache has none: its width is not recorded.
-Ceilings theoretical_ceilings(const model::Device& device);
+Ceilings theoretical_ceilings(const model::Device& device, bool is_nvidia = true);
+// Other vendors use the same numbers for their capabilities, and NVIDIA's tables do not hold for them.
+bool uses_nvidia(const model::Process& process);
 
 // Those, with the measured ones from the properties "peak.UUID.KEY".
 Ceilings ceilings_of(const model::Process& process, u64 device);

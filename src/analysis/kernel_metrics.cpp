@@ -84,7 +84,8 @@ class Gatherer final : public Visitor {
       return gpu.id == id && gpu.device.name == device.name;
     });
     const auto index = static_cast<size_t>(same - gpus.begin());
-    if (index == gpus.size() && !is_companion_) gpus.push_back({id, device, ceilings_of(*process_, id)});
+    if (index == gpus.size() && !is_companion_)
+      gpus.push_back({id, device, ceilings_of(*process_, id), uses_nvidia(*process_)});
     if (index == gpus.size()) return index;
     // Another tool's timeline lacks what a counter run knows.
     const Ceilings own = ceilings_of(*process_, id);

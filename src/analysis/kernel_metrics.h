@@ -72,6 +72,7 @@ struct Gpu {
   u64 id = 0;
   model::Device device;
   Ceilings ceilings;
+  bool is_nvidia = true;
 };
 
 struct KernelReport {

@@ -40,7 +40,7 @@ const std::vector<PeakName>& peak_names() {
 GpuPeaks peaks_of(const model::Process& process, u64 device,
                   const std::function<std::string(std::string_view)>& why_not) {
   const model::Device& known = process.devices.at(device);
-  const Ceilings ceilings = theoretical_ceilings(known);
+  const Ceilings ceilings = theoretical_ceilings(known, uses_nvidia(process));
   GpuPeaks gpu{device, known.name, known.uuid};
   for (const PeakName& name : peak_names()) {
     const auto* roof =
@@ -67,7 +67,8 @@ Result<PeakReport> report_peaks(const model::Job& job, const Filter& filter) {
     for (const auto& [device, facts] : process.devices) {
       if (!filter.takes(process) || !filter.takes_device(device) || (!used.empty() && !used.contains(device)))
         continue;
-      GpuPeaks gpu = peaks_of(process, device, [](std::string_view) {
+      GpuPeaks gpu = peaks_of(process, device, [&](std::string_view) {
+        if (!uses_nvidia(process)) return "ceilings are measured only on NVIDIA GPUs";
         return "the recording lacks it; run `warpsight peaks` on that machine before recording";
       });
       const auto same = std::find_if(report.gpus.begin(), report.gpus.end(), [&](const GpuPeaks& other) {

@@ -237,8 +237,9 @@ Bound judge(const LaunchFigures& figures) {
 
 void place_shape(ShapeMetrics& shape, const std::string& kernel, const Gpu& gpu) {
   Placer placer(shape, kernel, gpu);
-  shape.occupancy =
-      find_occupancy(gpu.device.row, shape.shape, shape.registers, shape.configured_shared_bytes);
+  if (gpu.is_nvidia)
+    shape.occupancy =
+        find_occupancy(gpu.device.row, shape.shape, shape.registers, shape.configured_shared_bytes);
   if (shape.occupancy) {
     const double weight = std::max(shape.time_each().value_or(1), 1.0);
     placer.add("theoretical_occupancy", "ratio", {shape.occupancy->share}, weight);

@@ -217,7 +217,8 @@ Result<SourceReport> report_source(const model::Job& job, const Filter& filter, 
       sources.push_back(source.get());
   }
   if (sources.empty())
-    return Error{"this input has no source samples. `warpsight record --source` takes them."};
+    return Error{
+        "this input has no source samples. `warpsight record --source` takes them, only on NVIDIA GPUs."};
 
   SourceReport report{job.quality, true};
   std::map<u64, SampledModule> modules;

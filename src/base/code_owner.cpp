@@ -13,10 +13,10 @@ constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kSystemLibraries =
     " libc libm libdl librt libpthread libgcc_s libstdc++ libc++ libgomp libomp libiomp5 libffi libasan "
     "libtsan ld linux libcuda libcudart libcupti libnvidia libnvperf_host libwarpsight_cupti "
-    "libToolsInjection64 libToolsInjectionProxy64 libmusa libmusart libmupti _ctypes ";
+    "libToolsInjection64 libToolsInjectionProxy64 libmusa libmusart libmupti libwarpsight_mupti _ctypes ";
 constexpr std::string_view kFrameworkPackages =
     " torch torchvision torchaudio functorch triton jax jaxlib jax_plugins flax optax tensorflow keras cupy "
-    "cupyx cupy_backends numba numba_cuda numpy scipy cuda nvidia pycuda mpi4py nvtx tqdm einops ";
+    "cupyx cupy_backends numba numba_cuda numpy scipy cuda nvidia pycuda mpi4py nvtx tqdm einops torch_musa ";
 // Those that programs are often inside when they use the GPU. Full paths need no list.
 constexpr std::string_view kCommonPackages =
     " transformers accelerate diffusers peft timm datasets deepspeed lightning pytorch_lightning vllm sglang "

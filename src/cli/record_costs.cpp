@@ -125,6 +125,8 @@ void attach_costs(const launch::Recording& recording, const handoff::Options& op
     const auto* recorded = dynamic_cast<const import::WstSource*>(source.get());
     const model::Process& process = source->process;
     if (recorded == nullptr || process.contexts.empty() || !has_gpu_work(*source)) continue;
+    // The probe measures with CUDA.
+    if (process.text(property::kVendor) != "cuda") continue;
     // Without these files a recording is still whole, and its readers say what it lacks.
     const std::string& path = recorded->parts.front().path;
     const auto first = subject_of(process, process.contexts.begin()->second);

@@ -4,6 +4,7 @@
 #include "doctor/metric_list.h"
 #include "handoff/job.h"
 #include "handoff/modes.h"
+#include "launch/injection.h"
 #include "metrics/selection.h"
 #include "render/text.h"
 
@@ -32,6 +33,8 @@ Status check_modes(handoff::Options options) {
     if (modes.empty()) return {};
     return Error{handoff::describe_clash(modes) + " Add --deep, which runs the program once for each."};
   }
+  if (launch::is_musa_machine())
+    return Error{"--deep needs hardware counters, which muPTI does not give. Leave it out."};
   if (const auto rank = handoff::find_rank(); rank && rank->world_size > u64{1}) {
     return Error{
         "--deep runs the program several times, which one rank of a job cannot do alone. Put `warpsight "

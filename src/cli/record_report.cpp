@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "cli/verb.h"
+#include "launch/injection.h"
 #include "render/text.h"
 
 namespace warpsight::cli {
@@ -21,6 +22,10 @@ constexpr const char* kNeverUsedCuda =
     "still starting. If it did use the GPU, check that nothing on the way (sudo, env -i, ssh, a container) "
     "drops "
     "CUDA_INJECTION64_PATH, and run `warpsight doctor`.";
+constexpr const char* kNeverUsedMusa =
+    "nothing was recorded: the program never used MUSA, or its driver ignores MUSA_INJECTION64_PATH. If it "
+    "did "
+    "use the GPU, try --preload, and run `warpsight doctor`.";
 
 }  // namespace
 
@@ -79,7 +84,7 @@ bool RecordReport::conclude() {
     return false;
   }
   if (recording_.own_files().empty()) {
-    if (!any_unwritable_) say(kNeverUsedCuda);
+    if (!any_unwritable_) say(launch::is_musa_machine() ? kNeverUsedMusa : kNeverUsedCuda);
     return false;
   }
 

@@ -2,7 +2,6 @@
 
 #include "cli/verb.h"
 #include "import/wst_symbols.h"
-#include "launch/injection.h"
 
 namespace warpsight::cli {
 
@@ -27,16 +26,17 @@ Result<handoff::Options> options_in_environment() {
 }
 
 Result<RecordedRun> RecordedRun::create(const std::string& folder) {
-  auto collector = launch::find_collector();
-  if (!collector) return collector.error();
+  const auto options = options_in_environment();
+  auto collectors = launch::find_collectors(options && options->preload);
+  if (!collectors) return collectors.error();
   auto recording = launch::Recording::create(folder);
   if (!recording) return recording.error();
-  return RecordedRun(std::move(*collector), std::move(*recording));
+  return RecordedRun(std::move(*collectors), std::move(*recording));
 }
 
 Ending RecordedRun::run(const std::vector<std::string>& command, const std::string& mailbox,
                         const Meanwhile& meanwhile) const {
-  for (const std::string& warning : launch::inject(collector_, recording_, mailbox)) say(warning);
+  for (const std::string& warning : launch::inject(collectors_, recording_, mailbox)) say(warning);
   const Ending ending = run_target(command, meanwhile);
   if (const Status stored = import::store_symbols(recording_.own_files()); !stored)
     say(stored.error().message);

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "handoff/options.h"
-#include "launch/recording.h"
+#include "launch/injection.h"
 #include "launch/target.h"
 
 namespace warpsight::cli {
@@ -25,10 +25,10 @@ Result<handoff::Options> options_in_environment();
 // One run of a command with the collector in it. Each has a run id of its own, also in a shared folder.
 class RecordedRun {
  public:
-  // Finds the collector and makes the folder, as launch::Recording::create does.
+  // Finds the collectors and makes the folder, as launch::Recording::create does.
   static Result<RecordedRun> create(const std::string& folder);
 
-  RecordedRun another() const { return {collector_, recording_.another()}; }
+  RecordedRun another() const { return {collectors_, recording_.another()}; }
 
   const launch::Recording& recording() const { return recording_; }
   // The options are those in the environment. Symbols are stored afterwards.
@@ -36,10 +36,10 @@ class RecordedRun {
              const Meanwhile& meanwhile) const;
 
  private:
-  RecordedRun(std::string collector, launch::Recording recording)
-      : collector_(std::move(collector)), recording_(std::move(recording)) {}
+  RecordedRun(launch::Collectors collectors, launch::Recording recording)
+      : collectors_(std::move(collectors)), recording_(std::move(recording)) {}
 
-  std::string collector_;
+  launch::Collectors collectors_;
   launch::Recording recording_;
 };
 

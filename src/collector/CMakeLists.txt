@@ -2,3 +2,4 @@ warpsight_layer(collector USES format handoff LIBRARIES Threads::Threads ${CMAKE
 file(GLOB stack_sources CONFIGURE_DEPENDS stacks/*.cpp)
 target_sources(warpsight_collector PRIVATE ${stack_sources})
 add_subdirectory(cupti)
+add_subdirectory(mupti)

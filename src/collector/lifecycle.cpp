@@ -61,4 +61,30 @@ Collector* running_collector() {
 
 void finish_first_at_exit() { std::atexit(finish); }
 
+bool attach(const WarpsightClient* client, void (*start_tracing)(Collector&)) {
+  bool attached = false;
+  as_guest([&] {
+    Collector& collector = start_collector(client);
+    attached = collector.client == client;
+    if (collector.recording()) collector.stacks.start();
+    start_tracing(collector);
+  });
+  return attached;
+}
+
+void start_backend(Collector& collector, Status (*start)(Collector&)) {
+  static std::atomic<bool> attempted{false};
+  if (attempted.exchange(true)) return;
+  if (!collector.recording()) return;
+  if (const Status started = start(collector); !started) {
+    collector.buffers.stop_queueing();
+    collector.notice(schema::Severity::failure, "tracer-unavailable", started.error().message);
+    collector.tell_launcher(handoff::News::not_tracing, started.error().message);
+    return;
+  }
+  collector.wake_writer.raise();
+  collector.tell_launcher(handoff::News::tracing, std::to_string(::getpid()));
+  finish_first_at_exit();
+}
+
 }  // namespace warpsight::collector

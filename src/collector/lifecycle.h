@@ -22,6 +22,12 @@ inline bool is_forked_child() { return has_forked.load(std::memory_order_relaxed
 // after the final flush.
 void finish_first_at_exit();
 
+// What a back end's WarpsightAttach does. Returns whether the collector took that client's options.
+bool attach(const WarpsightClient* client, void (*start_tracing)(Collector&));
+// Runs a vendor's `start`, which sets the collector's back end, and tells the launcher how it went. Only the
+// first call does anything.
+void start_backend(Collector& collector, Status (*start)(Collector&));
+
 // For state that a forked child goes on using: no other thread holds this lock across a fork.
 std::mutex& fork_safe_mutex();
 

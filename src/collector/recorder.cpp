@@ -20,6 +20,11 @@ constexpr Nanoseconds kLongestExitDelay = 10 * kSecond;
 constexpr Nanoseconds kLongestStallAtExit = kSecond;
 constexpr Nanoseconds kWaitForFileAtStart = 250 * kMillisecond;
 
+Nanoseconds delivery_delay(const Collector& collector) {
+  const Backend* backend = collector.backend;
+  return backend != nullptr ? backend->delivery_delay() : 0;
+}
+
 }  // namespace
 
 Recorder::Recorder(Collector& collector)
@@ -115,7 +120,8 @@ Nanoseconds Recorder::collect_the_rest(Ending ending) {
   const Nanoseconds ended = collector_.clock.now();
   const bool is_idle = collector_.replays.are_all_that_is_awaited();
   const Nanoseconds deadline = steady_now() + (is_idle ? kWindowMargin : kWaitForKernelsAtExit);
-  while (ending == Ending::exit && flush_vendor(false) < ended && steady_now() < deadline) {
+  const bool can_wait = ending == Ending::exit && delivery_delay(collector_) == 0;
+  while (can_wait && flush_vendor(false) < ended && steady_now() < deadline) {
     gather(false);
     collector_.wake_writer.wait_for(2 * kMillisecond);
   }
@@ -146,8 +152,11 @@ void Recorder::tell_of_no_window() {
 Nanoseconds Recorder::flush_vendor(bool force) {
   const Nanoseconds began = collector_.clock.now();
   collector_.buffers.note_flush();
-  if (Backend* backend = collector_.backend) backend->flush(force);
-  return std::min(began, collector_.buffers.oldest_loan().value_or(began));
+  if (Backend* backend = collector_.backend) {
+    backend->flush(force);
+    while (backend->awaits_flush()) gather(false);
+  }
+  return std::min(began - delivery_delay(collector_), collector_.buffers.oldest_loan().value_or(began));
 }
 
 void Recorder::gather(bool at_checkpoint) {

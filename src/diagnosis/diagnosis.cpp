@@ -7,6 +7,7 @@
 #include "diagnosis/ranking.h"
 #include "diagnosis/reading.h"
 #include "diagnosis/straggler.h"
+#include "diagnosis/vendor_words.h"
 
 namespace warpsight::diagnosis {
 namespace {
@@ -105,6 +106,7 @@ Result<Diagnosis> diagnose_job(const model::Job& job, const analysis::Filter& fi
   std::rotate(peers.begin(), main_peers, main_peers + 1);
   std::rotate(diagnosis.processes.begin(), main, main + 1);
   add_straggler(diagnosis.processes, peers);
+  for (ProcessDiagnosis& process : diagnosis.processes) use_vendor_words(process);
   if (const model::Process& facts = diagnosis.processes.front().source->process;
       facts.is_paced() && facts.windows.size() > 1)
     diagnosis.quality.warn(

@@ -132,6 +132,8 @@ Calibration calibrate(const std::string& prefix, const CostSubject& subject, Nan
 
 std::vector<Calibration> calibrate_machine(const std::string& prefix, const Machine& machine,
                                            Nanoseconds limit) {
+  // The probe measures with CUDA.
+  if (machine.is_musa()) return {};
   std::map<std::string, const Gpu*> models;
   for (const Gpu& gpu : machine.gpus) {
     if (!gpu.text("device")) continue;

@@ -6,7 +6,8 @@
 
 namespace warpsight::doctor {
 
-// Gathers every fact. `prefix` holds warpsight's bin/ and lib/; `limit` holds for each run of the probe.
+// Gathers every fact: about MUSA if its SDK is there and no NVIDIA GPU, else about CUDA.
+// `prefix` holds warpsight's bin/ and lib/; `limit` holds for each run of the probe.
 Machine examine(const std::string& prefix, Nanoseconds limit);
 
 }  // namespace warpsight::doctor

@@ -52,6 +52,7 @@ struct Machine {
   std::vector<Gpu> gpus;
   std::vector<ProbeFailure> probe_failures;
 
+  bool is_musa() const { return host.text("musa_home").has_value(); }
   // Takes in a probe's output. A record without its end is ignored.
   void add_answers(std::string_view output);
 };

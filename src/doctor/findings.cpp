@@ -17,6 +17,11 @@ void check_probe(const Machine& machine, Findings& findings) {
                           "Unpack the whole package, or run scripts/build."});
       continue;
     }
+    if (question == "musa") {
+      findings.push_back({problem, "probe-failed", fmt::format("The probe {} while asking MUSA.", cause),
+                          "See whether mthreads-gmi works. On a slow machine, give a longer --timeout."});
+      continue;
+    }
     const char* library = question == "nvml" ? "NVML" : question == "cupti" ? "CUPTI" : "the CUDA driver";
     const char* fix = question == "cupti" ? "Name another libcupti.so with WARPSIGHT_CUPTI_LIB."
                                           : "See whether nvidia-smi works, and look for NVRM lines in dmesg.";
@@ -83,18 +88,46 @@ void check_driver(const Facts& host, Findings& findings) {
   }
 }
 
+// From the collector's own message, whose last sentence is the way out.
+Finding cannot_trace(const char* code, const std::string& error) {
+  const size_t end = std::min(error.rfind(". "), error.size());
+  return {problem, code, fmt::format("Nothing can be traced: {}.", error.substr(0, end)),
+          error.substr(std::min(end + 2, error.size()))};
+}
+
+void check_musa(const Facts& host, Findings& findings) {
+  if (const auto error = host.error("collector")) {
+    findings.push_back({problem, "no-collector", fmt::format("The collector is missing: {}.", *error),
+                        "It is built against this machine's SDK: run scripts/build with MUSA_HOME set."});
+  }
+  if (const auto error = host.error("mupti_path")) findings.push_back(cannot_trace("no-mupti", *error));
+  if (const auto error = host.error("driver_library")) {
+    findings.push_back({problem, "no-driver", fmt::format("The MUSA driver cannot be loaded: {}.", *error),
+                        "Install Moore Threads' driver, or add libmusa.so's folder to LD_LIBRARY_PATH."});
+  }
+  if (const auto error = host.error("devices"); error || host.number("devices") == 0) {
+    findings.push_back({problem, "no-gpu",
+                        fmt::format("MUSA has no GPU to use: {}.", error.value_or("it counts 0")),
+                        "See whether mthreads-gmi works for this user."});
+  }
+  if (host.flag("mupti_callbacks") == false) {
+    findings.push_back({warning, "no-callbacks", "This muPTI has no Callback API.",
+                        "For source lines and allocations, use a newer SDK."});
+  }
+  if (const auto other = host.text("injection"); other && !other->ends_with("libwarpsight_mupti.so")) {
+    findings.push_back(
+        {warning, "other-profiler", fmt::format("MUSA_INJECTION64_PATH names {}.", *other),
+         "A process can have only one profiler. Unset the variable, or run outside that tool."});
+  }
+}
+
 void check_tracing(const Facts& host, Findings& findings) {
   if (const auto error = host.error("collector")) {
     findings.push_back(
         {problem, "no-collector", fmt::format("The collector is missing: {}.", *error),
          "Build where there is a CUDA 12 or 13 toolkit with CUPTI, or unpack a whole package."});
   }
-  if (const auto error = host.error("cupti_path")) {
-    // The collector's own message, whose last sentence is the way out.
-    const size_t end = std::min(error->rfind(". "), error->size());
-    findings.push_back({problem, "no-cupti", fmt::format("Nothing can be traced: {}.", error->substr(0, end)),
-                        error->substr(std::min(end + 2, error->size()))});
-  }
+  if (const auto error = host.error("cupti_path")) findings.push_back(cannot_trace("no-cupti", *error));
   if (const auto error = host.error("cupti_starts"); error && host.number("devices").value_or(0) > 0) {
     findings.push_back({problem, "cupti-refuses", fmt::format("CUPTI does not start: {}.", *error),
                         "Upgrade the driver, or set WARPSIGHT_CUPTI_LIB to the libcupti.so of a toolkit that "
@@ -158,9 +191,13 @@ void check_gpu(const Facts& host, const Gpu& gpu, Findings& findings) {
 Findings find_faults(const Machine& machine) {
   Findings findings;
   check_probe(machine, findings);
-  check_driver(machine.host, findings);
-  check_tracing(machine.host, findings);
-  for (const Gpu& gpu : machine.gpus) check_gpu(machine.host, gpu, findings);
+  if (machine.is_musa()) {
+    check_musa(machine.host, findings);
+  } else {
+    check_driver(machine.host, findings);
+    check_tracing(machine.host, findings);
+    for (const Gpu& gpu : machine.gpus) check_gpu(machine.host, gpu, findings);
+  }
   std::stable_partition(findings.begin(), findings.end(),
                         [](const Finding& f) { return f.severity == problem; });
   return findings;

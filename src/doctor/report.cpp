@@ -143,12 +143,9 @@ Fields gpu_fields(const Gpu& gpu) {
   return fields;
 }
 
-void add_software(const Facts& host, bool ready, std::vector<Section>& sections) {
+void add_software(const Facts& host, std::vector<Section>& sections) {
   const auto text = [&](const char* key) { return or_null(host.text(key)); };
   const bool refused = host.error("cupti_starts") && host.number("devices").value_or(0) > 0;
-  sections.push_back(object("warpsight", {{"version", std::string(WARPSIGHT_VERSION)},
-                                          {"collector", text("collector")},
-                                          {"can_record", ready}}));
   sections.push_back(object("driver", {{"version", text("driver_version")},
                                        {"cuda_version", or_null(cuda_version(host, "cuda_version"))},
                                        {"library", text("driver_library")}}));
@@ -176,6 +173,42 @@ void add_gpus(const std::vector<Gpu>& gpus, std::vector<Section>& sections) {
   }
   sections.push_back(std::move(list));
   sections.push_back(std::move(processes));
+}
+
+void add_musa(const Machine& machine, std::vector<Section>& sections) {
+  const Facts& host = machine.host;
+  const auto text = [&](const char* key) { return or_null(host.text(key)); };
+  const auto line = [&](const char* key) { return host.text(key).value_or("unavailable; see below"); };
+  sections.push_back(
+      object("driver", {{"version", text("driver_version")}, {"library", text("driver_library")}}));
+  sections.push_back(object("toolkit", {{"path", text("musa_home")}}));
+  sections.push_back(object("mupti", {{"api_version", or_null(host.number("mupti_api_version"))},
+                                      {"path", text("mupti_path")},
+                                      {"callbacks", or_null(host.flag("mupti_callbacks"))}}));
+  sections.push_back(object("counters", {{"permitted", nullptr}, {"reason", text("counters_reason")}}));
+  sections.push_back({.title = "Software",
+                      .notes = {"Driver: " + line("driver_library"), "MUSA SDK: " + line("musa_home"),
+                                "muPTI: " + line("mupti_path"), "Collector: " + line("collector"),
+                                "Counters: " + unavailable(line("counters_reason"))}});
+
+  Section list{.key = "gpus"};
+  for (const Gpu& gpu : machine.gpus) {
+    const std::string unknown = unavailable("the driver gave no answer");
+    const auto bytes = gpu.number("memory_bytes");
+    sections.push_back({.title = gpu.label() + ": " + gpu.text("name").value_or("name unavailable"),
+                        .notes = {"Compute capability: " + gpu.compute_capability().value_or(unknown),
+                                  "Multiprocessors: " + gpu.text("multiprocessors").value_or(unknown),
+                                  "Threads in a warp: " + gpu.text("warp_size").value_or(unknown),
+                                  "Memory: " + (bytes ? render::format_bytes(*bytes) : unknown)}});
+    add_row(list, {{"device", or_null(gpu.number("device"))},
+                   {"name", or_null(gpu.text("name"))},
+                   {"uuid", gpu.error("uuid") ? nullptr : or_null(gpu.text("uuid"))},
+                   {"compute_capability", or_null(gpu.compute_capability())},
+                   {"multiprocessors", or_null(gpu.number("multiprocessors"))},
+                   {"warp_size", or_null(gpu.number("warp_size"))},
+                   {"memory_bytes", or_null(bytes)}});
+  }
+  sections.push_back(std::move(list));
 }
 
 void add_calibrations(const std::vector<Calibration>& calibrations, std::vector<Section>& sections) {
@@ -236,9 +269,23 @@ render::Document report(const Machine& machine, const std::optional<std::vector<
   const std::vector<Finding> findings = find_faults(machine);
   render::Document document{.title = "warpsight " WARPSIGHT_VERSION};
   document.quality.complete = machine.probe_failures.empty();
-  add_software(machine.host, can_record(findings), document.sections);
-  add_gpus(machine.gpus, document.sections);
-  if (calibrations) add_calibrations(*calibrations, document.sections);
+  document.sections.push_back(
+      object("warpsight", {{"version", std::string(WARPSIGHT_VERSION)},
+                           {"vendor", std::string(machine.is_musa() ? "musa" : "cuda")},
+                           {"collector", or_null(machine.host.text("collector"))},
+                           {"can_record", can_record(findings)}}));
+  if (machine.is_musa()) {
+    add_musa(machine, document.sections);
+  } else {
+    add_software(machine.host, document.sections);
+    add_gpus(machine.gpus, document.sections);
+  }
+  if (calibrations && machine.is_musa()) {
+    document.sections.push_back({.title = "Costs", .notes = {"Not measured: calibration needs CUDA"}});
+    document.sections.push_back({.key = "calibration"});
+  } else if (calibrations) {
+    add_calibrations(*calibrations, document.sections);
+  }
   add_findings(findings, document.sections);
   return document;
 }

@@ -133,7 +133,7 @@ std::optional<std::string> default_of(std::string_view name, const char* const* 
   return std::nullopt;
 }
 
-constexpr std::array<OptionSpec, 30> kSpecs{{
+constexpr std::array<OptionSpec, 31> kSpecs{{
     {"-o,--output", kOutputVariable, "DIR",
      "The recording's folder; expands %p, %h and %q{VAR} (default: warpsight-N)", set_output},
     {"-f,--force", "WARPSIGHT_FORCE", nullptr, "Replace an earlier recording in that folder",
@@ -143,6 +143,9 @@ constexpr std::array<OptionSpec, 30> kSpecs{{
      set_switch<&Options::require>},
     {"--no-calibrate", "WARPSIGHT_NO_CALIBRATE", nullptr,
      "Do not measure or store what tracing costs on this machine", set_switch<&Options::no_calibration>},
+    {"--preload", kPreloadVariable, nullptr,
+     "For MUSA drivers that ignore MUSA_INJECTION64_PATH: load the collector with LD_PRELOAD",
+     set_switch<&Options::preload>},
     {"--trace", "WARPSIGHT_TRACE", "KINDS",
      "Any of kernel,copy,memset,api,sync,alloc,nvtx,sensors,overhead (default: all)", set_kinds},
     {"--api", "WARPSIGHT_API", "work|all",

@@ -18,6 +18,7 @@ class Kinds {
  public:
   static Result<Kinds> parse(std::string_view list);
   bool has(Kind kind) const { return ((bits_ >> static_cast<unsigned>(kind)) & 1) != 0; }
+  void remove(Kind kind) { bits_ &= ~(1U << static_cast<unsigned>(kind)); }
   std::string text() const;
 
  private:
@@ -45,6 +46,7 @@ struct Options {
   bool unified_memory = false;
   bool no_stacks = false;
   bool host_samples = false;
+  bool preload = false;
 
   std::optional<std::string> metrics;
   bool all_launches = false;
@@ -88,6 +90,7 @@ std::span<const OptionSpec> option_specs();
 Options read_options(std::vector<Error>& problems, const char* const* defaults = nullptr);
 
 inline constexpr const char* kOutputVariable = "WARPSIGHT_OUTPUT";
+inline constexpr const char* kPreloadVariable = "WARPSIGHT_PRELOAD";
 // Set by the launcher alone.
 inline constexpr const char* kRunIdVariable = "WARPSIGHT_RUN_ID";
 inline constexpr const char* kFilePrefixVariable = "WARPSIGHT_FILE_PREFIX";

@@ -19,11 +19,13 @@ int main(int argc, char** argv) {
   if (question == "cupti") ask = ask_cupti;
   if (argc != 2) ask = nullptr;
   if (argc == 3 && (traced || question == "costs")) ask = [&] { ask_costs(argv[2], traced); };
+  if (argc == 3 && question == "musa") ask = [&] { ask_musa(argv[2]); };
   if (argc == 4 && question == "peaks") ask = [&] { ask_peaks(argv[2], argv[3]); };
   if (argc == 4 && question == "metrics") ask = [&] { ask_metrics(argv[2], argv[3]); };
   if (!ask) {
     std::fputs(
         "Usage: warpsight-probe driver|nvml|cupti\n"
+        "       warpsight-probe musa COLLECTOR\n"
         "       warpsight-probe costs|traced-costs GPU-UUID\n"
         "       warpsight-probe peaks GPU-UUID CUBLAS\n"
         "       warpsight-probe metrics LIST CHIP\n"

@@ -10,6 +10,8 @@ namespace warpsight::probe {
 void ask_driver();
 void ask_nvml();
 void ask_cupti();
+// About muPTI, the MUSA driver and its GPUs, through that libwarpsight_mupti.so.
+void ask_musa(const char* collector);
 // What a list of metrics means on that chip or, if it is empty, on this machine's.
 void ask_metrics(std::string_view list, std::string chip);
 // Times launches and copies on that GPU. Tracing does not slow large copies, so a traced run leaves them out.

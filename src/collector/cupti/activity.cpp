@@ -3,7 +3,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collector/lifecycle.h"
+#include "collector/vendor_buffers.h"
 
 namespace warpsight::collector::cupti {
 namespace {
@@ -91,15 +91,7 @@ void Activity::meet(bool call_reaches_peers, CUcontext context) {
 }
 
 void Activity::on_buffer_wanted(uint8_t** buffer, size_t* size, size_t* most_records) {
-  *buffer = nullptr;
-  *most_records = 0;
-  // Never refused by choice, which crashes CUPTI before 12.9. The limit applies when buffers come back.
-  as_guest([&] {
-    Collector& collector = instance_->collector_;
-    *buffer = collector.buffers.lend(collector.clock.now());
-    if (collector.buffers.needs_flush()) collector.wake_writer.raise();
-  });
-  *size = *buffer != nullptr ? BufferPool::kBufferSize : 0;
+  lend_buffer(instance_->collector_, buffer, size, most_records);
 }
 
 void Activity::on_buffer_returned(CUcontext context, uint32_t stream, uint8_t* buffer, size_t, size_t used) {
@@ -108,19 +100,9 @@ void Activity::on_buffer_returned(CUcontext context, uint32_t stream, uint8_t* b
 }
 
 void Activity::on_buffer_filled(CUcontext context, uint32_t stream, BufferPool::Filled buffer) {
-  BufferPool& pool = collector_.buffers;
-  switch (pool.give_back(buffer)) {
-    case BufferPool::Return::over_limit:
-      for_each_record(buffer, [&](const CUpti_Activity&) { ++collector_.dropped_records; });
-      pool.recycle(buffer);
-      break;
-    case BufferPool::Return::writer_needed:
-      collector_.wake_writer.raise();
-      break;
-    case BufferPool::Return::queued:
-    case BufferPool::Return::foreign:
-      break;
-  }
+  take_back_buffer(collector_, buffer, [&] {
+    for_each_record(buffer, [&](const CUpti_Activity&) { ++collector_.dropped_records; });
+  });
   if (context != nullptr) count_dropped(context, stream);
 }
 

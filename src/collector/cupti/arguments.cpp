@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 
+#include "collector/allocation_rows.h"
 #include "cupti/hints.h"
 
 namespace warpsight::collector::cupti {
@@ -74,31 +75,18 @@ void record_event(const FinishedCall& call) {
                                                         .event = number_of(given.hEvent)});
 }
 
-// Kept even outside the capture windows, since the memory that a window's work uses was usually allocated
-// before.
 void add_allocation(const FinishedCall& call, Allocation row) {
   row.device = current_device(call);
   row.context = current_context(call);
-  row.correlation = call.outermost.correlation;
-  if (!call.outermost.captured) row.flags |= Allocation::kOutsideCapture;
-  call.collector.threads.mine().add(row);
+  log_allocation(call.collector, call.outermost, row);
 }
 
-// An allocation has the time of its call's end and a free that of its start, so that the two stay in order
-// when another thread gets the same address.
 Allocation allocated(const FinishedCall& call, MemoryKind kind, u64 address, u64 bytes) {
-  return {.start = call.collector.clock.now(),
-          .operation = schema::MemoryOperation::allocate,
-          .memory_kind = kind,
-          .address = address,
-          .bytes = bytes};
+  return allocation_row(call.collector.clock, kind, address, bytes);
 }
 
 Allocation freed(const FinishedCall& call, u64 address, u64 bytes = kAbsent) {
-  return {.start = call.outermost.start,
-          .operation = schema::MemoryOperation::free,
-          .address = address,
-          .bytes = bytes};
+  return free_row(call.outermost, address, bytes);
 }
 
 Allocation in_stream(const FinishedCall& call, CUstream stream, Allocation row) {

@@ -11,14 +11,6 @@ namespace {
 using handoff::Kind;
 using schema::kAbsent;
 
-template <class Record>
-const Record& as(const CUpti_Activity& record) {
-  return reinterpret_cast<const Record&>(record);
-}
-
-u64 positive_or_absent(u64 id) { return id == 0 ? kAbsent : id; }
-u64 size_of(std::int32_t value) { return static_cast<std::uint32_t>(value); }
-
 schema::MemoryKind memory_kind(u64 kind) { return enum_up_to(schema::MemoryKind::managed_static, kind); }
 
 schema::Direction direction(unsigned kind) {
@@ -65,60 +57,13 @@ std::string uuid_text(const CUuuid& uuid) {
 
 }  // namespace
 
-template <class Row, class Record>
-Row Decoder::gpu_work(const Record& record) {
-  Row row{.start = collector_.clock.from_vendor(record.start),
-          .end = collector_.clock.from_vendor(record.end),
-          .device = record.deviceId,
-          .context = record.contextId,
-          .stream = record.streamId,
-          .correlation = collector_.correlations.widen(record.correlationId)};
-  row.graph = positive_or_absent(record.graphId);
-  if constexpr (requires { record.graphNodeId; }) row.graph_node = positive_or_absent(record.graphNodeId);
-  return row;
-}
-
-template <class Row>
-bool Decoder::keep(Kind kind, const Row& row, RowQueue& rows) {
-  if (!collector_.traces(kind)) return false;
-  const bool goes_by_time = row.correlation == kAbsent && row.start != kAbsent;
-  const bool captured =
-      goes_by_time ? collector_.capture.covers_time(row.start, std::min(row.start, collector_.clock.now()))
-                   : collector_.capture.covers_work(row.correlation);
-  if (captured) rows.add(row);
-  return captured;
-}
-
-schema::StringId Decoder::kernel_name(const char* name) {
-  if (name == nullptr) return schema::StringId::absent;
-  // Compared by content: after a module is reloaded, the same address can hold another name.
-  if (last_name_id_ == schema::StringId::absent || last_name_ != name) {
-    last_name_ = name;
-    last_name_id_ = collector_.strings.intern(last_name_);
-  }
-  return last_name_id_;
-}
-
 schema::Kernel Decoder::kernel(const CUpti_ActivityKernel9& record) {
-  auto row = gpu_work<schema::Kernel>(record);
-  row.name = kernel_name(record.name);
-  row.grid_x = size_of(record.gridX);
-  row.grid_y = size_of(record.gridY);
-  row.grid_z = size_of(record.gridZ);
-  row.block_x = size_of(record.blockX);
-  row.block_y = size_of(record.blockY);
-  row.block_z = size_of(record.blockZ);
+  schema::Kernel row = launch(record);
   row.cluster_x = record.clusterX;
   row.cluster_y = record.clusterY;
   row.cluster_z = record.clusterZ;
-  row.registers = record.registersPerThread;
-  row.static_shared_bytes = size_of(record.staticSharedMemory);
-  row.dynamic_shared_bytes = size_of(record.dynamicSharedMemory);
   row.configured_shared_bytes = record.sharedMemoryExecuted;
-  row.local_bytes_per_thread = record.localMemoryPerThread;
   row.local_bytes = record.localMemoryTotal_v2;
-  row.queued = collector_.clock.from_vendor(record.queued);
-  row.submitted = collector_.clock.from_vendor(record.submitted);
   if (record.launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE ||
       record.launchType == CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_MULTI_DEVICE) {
     row.flags |= schema::Kernel::kCooperative;

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <string>
-
-#include "collector/collector.h"
 #include "collector/launch_audit.h"
+#include "collector/work_rows.h"
 #include "cupti/functions.h"
 #include "cupti/sensors.h"
 #include "cupti/unified_memory.h"
@@ -14,11 +12,11 @@ namespace warpsight::collector::cupti {
 //
 // CUPTI writes the layout of its own version, and so far has only ever appended fields. So records are read
 // through the structs of CUDA 12.1, and later fields by offset when the loaded version has them.
-class Decoder {
+class Decoder : WorkRows {
  public:
   Decoder(Collector& collector, const Functions& cupti, Sensors& sensors, LaunchAudit& audit,
           UnifiedMemory& unified_memory)
-      : collector_(collector),
+      : WorkRows(collector),
         cupti_(cupti),
         sensors_(sensors),
         audit_(audit),
@@ -27,13 +25,8 @@ class Decoder {
   void decode(const CUpti_Activity& record, RowQueue& rows);
 
  private:
-  template <class Row, class Record>
-  Row gpu_work(const Record& record);
   template <class Record>
   schema::Copy copy(const Record& record);
-  // Adds the row if it was asked for and captured, and says whether it did.
-  template <class Row>
-  bool keep(handoff::Kind kind, const Row& row, RowQueue& rows);
 
   schema::Kernel kernel(const CUpti_ActivityKernel9& record);
   schema::Copy plain_copy(const CUpti_ActivityMemcpy5& record);
@@ -44,15 +37,11 @@ class Decoder {
   void add_compiling(const CUpti_ActivityJit& record, RowQueue& rows);
   void add_device(const CUpti_ActivityDevice4& record, RowQueue& rows);
   void add_context(const CUpti_ActivityContext& record, RowQueue& rows);
-  schema::StringId kernel_name(const char* name);
 
-  Collector& collector_;
   const Functions& cupti_;
   Sensors& sensors_;
   LaunchAudit& audit_;
   UnifiedMemory& unified_memory_;
-  std::string last_name_;
-  schema::StringId last_name_id_ = schema::StringId::absent;
 };
 
 }  // namespace warpsight::collector::cupti

@@ -3,14 +3,7 @@
 
 extern "C" __attribute__((visibility("default"))) int WarpsightAttach(const WarpsightClient* client) {
   using namespace warpsight::collector;
-  bool attached = false;
-  as_guest([&] {
-    Collector& collector = start_collector(client);
-    attached = collector.client == client;
-    if (collector.recording()) collector.stacks.start();
-    cupti::start_tracing(collector);
-  });
-  return attached ? 1 : 0;
+  return attach(client, cupti::start_tracing) ? 1 : 0;
 }
 
 // The driver calls this from cuInit when CUDA_INJECTION64_PATH names this library.

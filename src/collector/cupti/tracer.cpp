@@ -1,7 +1,5 @@
 #include "cupti/tracer.h"
 
-#include <unistd.h>
-
 #include <array>
 
 #include "collector/call_names.h"
@@ -312,19 +310,6 @@ Status load_and_start(Collector& collector) {
 
 }  // namespace
 
-void start_tracing(Collector& collector) {
-  static std::atomic<bool> attempted{false};
-  if (attempted.exchange(true)) return;
-  if (!collector.recording()) return;
-  if (const Status started = load_and_start(collector); !started) {
-    collector.buffers.stop_queueing();
-    collector.notice(schema::Severity::failure, "tracer-unavailable", started.error().message);
-    collector.tell_launcher(handoff::News::not_tracing, started.error().message);
-    return;
-  }
-  collector.wake_writer.raise();
-  collector.tell_launcher(handoff::News::tracing, std::to_string(::getpid()));
-  finish_first_at_exit();
-}
+void start_tracing(Collector& collector) { start_backend(collector, load_and_start); }
 
 }  // namespace warpsight::collector::cupti

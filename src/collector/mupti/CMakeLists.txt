@@ -1,0 +1,31 @@
+# Builds libwarpsight_mupti.so against the headers in that folder. It links nothing of the SDK.
+function(warpsight_mupti_collector target headers)
+  file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/*.cpp)
+  add_library(${target} MODULE ${sources})
+  target_include_directories(${target} SYSTEM PRIVATE ${headers})
+  target_link_libraries(${target} PRIVATE warpsight_collector)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME warpsight_mupti)
+  warpsight_guest(${target} ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
+endfunction()
+
+set(sdk /usr/local/musa)
+if(MUSA_HOME)
+  set(sdk ${MUSA_HOME})
+elseif(NOT "$ENV{MUSA_HOME}" STREQUAL "")
+  set(sdk $ENV{MUSA_HOME})
+  # A later build may configure again without the variable.
+  set(MUSA_HOME ${sdk} CACHE PATH "The MUSA SDK")
+endif()
+if(NOT EXISTS ${sdk}/include/mupti.h OR NOT EXISTS ${sdk}/include/musa.h)
+  message(STATUS "No mupti.h and musa.h in ${sdk}/include (-DMUSA_HOME=DIR names an SDK). Left out: the muPTI collector")
+  return()
+endif()
+
+# All that is defined under src/ is installed.
+file(STRINGS ${sdk}/include/mupti.h is_stand_in REGEX WARPSIGHT_MUSA_STAND_IN)
+if(is_stand_in)
+  message(STATUS "${sdk} is the tests' stand-in, whose layouts are made up. Left out: the muPTI collector")
+  return()
+endif()
+message(STATUS "MUSA with muPTI: ${sdk}")
+warpsight_mupti_collector(warpsight_mupti ${sdk}/include)

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <mupti.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+
+// What the stand-in runtime tells the stand-in muPTI, once that has been loaded.
+namespace stand_in {
+
+struct Tracing {
+  void (*on_call)(MUpti_CallbackDomain domain, MUpti_CallbackId id, const MUpti_CallbackData& call);
+  void (*on_record)(const void* record, size_t size);
+};
+extern const Tracing* tracing;
+
+// Null for an id that has no function.
+const char* function_name(MUpti_CallbackDomain domain, MUpti_CallbackId id);
+
+// MUSA_STAND_IN lists the quirks that are on.
+inline bool has_quirk(const char* name) {
+  const char* quirks = std::getenv("MUSA_STAND_IN");
+  return quirks != nullptr && std::strstr(quirks, name) != nullptr;
+}
+
+inline uint64_t now() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1'000'000'000ULL + time.tv_nsec;
+}
+
+}  // namespace stand_in
