@@ -3,6 +3,7 @@ project(warpsight VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WARPSIGHT_TESTS "Build the tests and benchmarks" ON)
 option(WARPSIGHT_WERROR "Treat compiler warnings as errors" OFF)
+option(WARPSIGHT_PRECOMPILE "Precompile the libraries' headers" OFF)
 set(WARPSIGHT_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -11,6 +12,7 @@ endif()
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Settings)
+include(Precompiled)
 include(Layers)
 include(Dependencies)
 include(Cuda)

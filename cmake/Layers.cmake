@@ -19,6 +19,11 @@ function(warpsight_layer name)
   endif()
   list(TRANSFORM arg_USES PREPEND warpsight_)
   target_link_libraries(warpsight_${name} PUBLIC ${arg_USES} PRIVATE ${arg_LIBRARIES})
+  if(fmt::fmt IN_LIST arg_LIBRARIES)
+    warpsight_use_precompiled(warpsight_${name} fmt)
+  elseif(NOT name STREQUAL support)
+    warpsight_use_precompiled(warpsight_${name} standard)
+  endif()
 endfunction()
 
 # Makes a library fit to be a guest in any process: it brings its own C++ runtime, shows only the entry points

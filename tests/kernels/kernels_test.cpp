@@ -338,7 +338,8 @@ TEST_F(Kernels, NamesAloneGiveEstimatesAndNoFindings) {
         {.name = "vectorized_elementwise_kernel<std::array<char*, 3ul> >", .length = 1500 * kMicrosecond});
     plain_.launch({.name = "elementwise_kernel", .blocks = 9000}, {}, 4);
   }
-  const json result = document("diagnose both/plain.wst"), estimates = result.at("estimates");
+  const json result = document("diagnose both/plain.wst");
+  const json& estimates = result.at("estimates");
   EXPECT_EQ(result.at("findings"), json::array());
   ASSERT_EQ(estimates.size(), 2);
   EXPECT_EQ(estimates[0].at("rule"), "unfused-chain");
