@@ -25,7 +25,9 @@ endfunction()
 function(warpsight_use_precompiled target name)
   if(WARPSIGHT_PRECOMPILE)
     target_precompile_headers(${target} REUSE_FROM warpsight_headers_${name})
-    target_compile_options(${target} PRIVATE -Wno-error=invalid-pch)
+    # With them, GCC 12 warns falsely about the standard library's own code.
+    target_compile_options(${target} PRIVATE -Wno-error=invalid-pch -Wno-array-bounds -Wno-restrict
+                                             -Wno-stringop-overflow -Wno-stringop-overread)
   endif()
 endfunction()
 

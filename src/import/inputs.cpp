@@ -213,7 +213,7 @@ Result<model::Job> open_inputs(const std::vector<std::string>& inputs, model::Pr
     }
     return model::Job(std::move(imported.sources), imported.unreadable);
   }
-  if (imported.unreadable.empty()) return Error{std::string("no input was given. ").append(kWayOut)};
+  if (imported.unreadable.empty()) return Error{std::string("no input was given. ") + kWayOut};
   const size_t others = imported.unreadable.size() - 1;
   return Error{imported.unreadable.front() +
                (others == 0 ? "" : " No other input (" + std::to_string(others) + ") can be read either.")};
