@@ -334,6 +334,10 @@ class ProcessWriter final : public ItemSink {
     }
     add_fact(property::kTrace, join(kinds, ","));
     add_fact(exported::kDevices, kineto::device_properties(process_));
+    std::string windows;
+    for (const schema::Window& window : process_.windows)
+      windows += fmt::format("{} {} ", window.start, window.end);
+    if (!windows.empty()) add_fact(exported::kWindows, windows);
   }
 
   void add_labels() {

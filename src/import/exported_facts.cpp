@@ -7,6 +7,22 @@ namespace warpsight::import {
 
 namespace exported = schema::exported;
 
+namespace {
+
+std::vector<schema::Window> parse_windows(std::string_view text) {
+  std::vector<schema::Window> windows;
+  const std::vector<std::string> times = split(text, " ");
+  for (size_t i = 0; i + 1 < times.size(); i += 2) {
+    const schema::Window window{parse_count(times[i]).value_or(0), parse_count(times[i + 1]).value_or(0)};
+    if (model::is_time(window.start) && window.start <= window.end &&
+        (windows.empty() || windows.back().end <= window.start))
+      windows.push_back(window);
+  }
+  return windows;
+}
+
+}  // namespace
+
 bool ExportedFacts::is_fact(const TraceEvent& event) {
   return event.phase == 'M' && event.name.starts_with(exported::kPrefix);
 }
@@ -32,6 +48,8 @@ void ExportedFacts::apply(const std::string& path, StoredSource& source) const {
       TraceParser().parse_header("deviceProperties", value, header);
       source.process.devices.clear();
       for (const model::Device& device : header.devices) source.process.devices[device.row.device] = device;
+    } else if (key == exported::kWindows) {
+      source.process.windows = parse_windows(value);
     } else if (key == exported::kDropped) {
       source.defects.dropped_records = parse_count(value).value_or(0);
     } else if (key == exported::kLoss) {

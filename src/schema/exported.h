@@ -14,6 +14,7 @@ inline constexpr std::string_view kPrefix = "warpsight.";
 // The events up to the next of these are one process's.
 inline constexpr std::string_view kProcess = "process";
 inline constexpr std::string_view kDevices = "devices";  // its "deviceProperties", as text
+inline constexpr std::string_view kWindows = "windows";  // the start and end of each, with spaces between
 inline constexpr std::array kProperties{property::kHost,   property::kPid,       property::kCommand,
                                         property::kRank,   property::kLocalRank, property::kWorldSize,
                                         property::kVendor, property::kTrace};

@@ -55,6 +55,9 @@ TEST_F(Record, APausedProgramIsTracedFromStartToStopAnyNumberOfTimes) {
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("1 process tracing."), HasSubstr("1 process paused."),
                                  HasSubstr("no process of run")));
   EXPECT_EQ(kernels_in("run"), "1010\n");
+  // The time between the windows is not idle, also after an export.
+  EXPECT_THAT(shell("${record% *} export run -o run.json; $stats run.json --format json").out,
+              HasSubstr(R"("gpu_idle_ns": null)"));
   EXPECT_THAT(shell("${record% *} stop .").err, HasSubstr("not the folder of a paused recording"));
 }
 
