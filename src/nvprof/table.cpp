@@ -44,7 +44,7 @@ std::optional<double> number_in(const Cell& cell) {
   return number != nullptr ? std::optional(*number) : std::nullopt;
 }
 
-std::string quoted(const std::string& text) {
+std::string in_quotes(const std::string& text) {
   std::string cell = "\"";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
   return cell + '"';
@@ -64,7 +64,7 @@ class Printer {
       const Column& column = table_.columns[i];
       choose_unit(i);
       widths_[i] = std::max(widths_[i], column.heading.size() + (i == 0 ? 0 : 2));
-      headings.push_back(style_.csv ? quoted(column.heading) : column.heading);
+      headings.push_back(style_.csv ? in_quotes(column.heading) : column.heading);
       units.emplace_back(units_[i].value_or(Unit()).name);
     }
     put(headings);
@@ -121,7 +121,7 @@ class Printer {
       text = fmt::format("{:.{}f}", std::get<double>(cell), style_.csv ? 6 : 2);
     }
     const bool is_bare = column.sort == Sort::plain && text.find_first_of(" ,\"") == std::string::npos;
-    return style_.csv && !is_bare ? quoted(text) : text;
+    return style_.csv && !is_bare ? in_quotes(text) : text;
   }
 
   std::string measure_in_column(double value, size_t i) const {
