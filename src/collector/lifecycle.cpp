@@ -82,7 +82,8 @@ void start_backend(Collector& collector, Status (*start)(Collector&)) {
     collector.tell_launcher(handoff::News::not_tracing, started.error().message);
     return;
   }
-  collector.wake_writer.raise();
+  // A window may be due.
+  if (collector.options.is_paced()) collector.wake_writer.raise();
   collector.tell_launcher(handoff::News::tracing, std::to_string(::getpid()));
   finish_first_at_exit();
 }

@@ -68,19 +68,19 @@ void Recorder::run() {
 
 Recorder::Ending Recorder::record() {
   Nanoseconds next_checkpoint = 0;
-  bool has_backend = false;
+  bool awaits_backend = collector_.options.is_paced();
   while (!exiting_) {
     const Nanoseconds now = steady_now();
     if (now < next_checkpoint) {
       if (!collector_.wake_writer.wait_for(next_checkpoint - now)) continue;
       if (collector_.buffers.needs_flush()) flush_vendor(false);
       gather(false);
-      if (files_.is_full() || (!has_backend && collector_.backend != nullptr)) next_checkpoint = 0;
+      if (files_.is_full() || (awaits_backend && collector_.backend != nullptr)) next_checkpoint = 0;
       continue;
     }
     slow_round_ = now >= next_slow_round_;
     if (slow_round_) next_slow_round_ = now + kSlowPeriod;
-    has_backend = collector_.backend != nullptr;
+    awaits_backend &= collector_.backend == nullptr;
     // Before the flush too, which may take long.
     pacer_.step(watermark_);
     const Nanoseconds complete_until = flush_vendor(false);

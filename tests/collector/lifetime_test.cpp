@@ -79,7 +79,7 @@ TEST(Flush, ALongKernelAmongShortOnesKeepsItsDuration) {
 
 TEST(Flush, TheWatermarkStaysBehindARunningKernel) {
   const Recorded run("init launch:1 long:600000 sleep:1200 raise:9");
-  EXPECT_LE(run.file().last_checkpoint().complete_until, run.file().rows<Call>().at(0).end);
+  EXPECT_LE(run.file().last_checkpoint().complete_until, run.file().rows<Call>().at(1).end);
 }
 
 struct Death {
