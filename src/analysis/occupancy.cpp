@@ -23,7 +23,7 @@ std::optional<Occupancy> find_occupancy(const schema::Device& device, const Laun
       shape.shared_bytes > kMiB) {
     return std::nullopt;
   }
-  const u64 warps = divide_up(shape.threads(), kWarpSize);
+  const u64 warps = std::max<u64>(divide_up(shape.threads(), kWarpSize), 1);
   const u64 by_size = std::min(chip->warps / warps, chip->blocks);
   // A warp's registers all come from one partition.
   const u64 of_warp = round_up(std::max<u64>(registers, 1) * kWarpSize, kRegisterGranule);

@@ -8,6 +8,7 @@
 
 #include "base/environment.h"
 #include "base/file.h"
+#include "base/strings.h"
 #include "format/folder.h"
 #include "handoff/job.h"
 
@@ -51,12 +52,13 @@ Result<std::string> expand_name(const std::string& pattern, const std::string& s
       const std::string name(rest.substr(3, used - 4));
       const auto value = variable(name.c_str());
       if (!value)
-        return Error{subject + " names the variable " + name +
-                     ", which is not set. Set it, or leave it out."};
+        return Error{join(
+            {subject, " names the variable ", name, ", which is not set. Set it, or leave it out."}, "")};
       path += *value;
     } else {
-      return Error{subject + " '" + pattern +
-                   "' has a % that is not %p, %h or %q{VAR}. Write %% for a percent sign."};
+      return Error{join(
+          {subject, " '", pattern, "' has a % that is not %p, %h or %q{VAR}. Write %% for a percent sign."},
+          "")};
     }
     rest.remove_prefix(used);
   }

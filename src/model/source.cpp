@@ -35,7 +35,8 @@ class ShiftedReader final : public BlockReader {
 }  // namespace
 
 std::unique_ptr<BlockReader> Source::open() const {
-  return shift_ == 0 ? open_as_recorded() : std::make_unique<ShiftedReader>(open_as_recorded(), shift_);
+  if (shift_ == 0) return open_as_recorded();
+  return std::make_unique<ShiftedReader>(open_as_recorded(), shift_);
 }
 
 void Source::shift_clock(std::int64_t by) {
@@ -91,7 +92,8 @@ u64 last_event_time(const Source& source) {
       continue;
     }
     schema::Batch batch(block.table, time_columns(block.table));
-    if (!source.open()->read(static_cast<size_t>(&block - source.blocks.data()), batch)) continue;
+    const auto reader = source.open();
+    if (!reader->read(static_cast<size_t>(&block - source.blocks.data()), batch)) continue;
     for (const u64 end : batch.column(1)) last = is_time(end) ? std::max(last, end) : last;
   }
   return last;

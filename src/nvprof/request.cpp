@@ -71,7 +71,7 @@ Status check_choice(const Flag& flag, const std::string& value) {
 class Parser {
  public:
   Status take(const Flag& flag, const std::string& value) {
-    if (const Status known = check_choice(flag, value); !known) return known;
+    if (Status known = check_choice(flag, value); !known) return known;
     const std::string_view name = flag.name;
     if (flag.instead != nullptr) {
       if (flag.honoured == nullptr || value != flag.honoured)

@@ -36,7 +36,7 @@ class PcSession {
  private:
   // CUPTI keeps pointers into it.
   struct Buffer {
-    void allocate(size_t instructions, size_t reasons);
+    void allocate(size_t instruction_count, size_t reason_count);
 
     CUpti_PCSamplingData data{};
     std::vector<CUpti_PCSamplingPCData> instructions;

@@ -150,7 +150,8 @@ class PmSession final : public SampleSource {
     if (!values) return values.error();
     for (size_t i = first; i < end; ++i) {
       const SampleSet::Column& column = set_->columns[i];
-      const double value = (*values)[i - first] * (column.is_load ? CounterSample::kPeak / 100 : 1);
+      const double value =
+          (*values)[i - first] * (column.is_load ? static_cast<double>(CounterSample::kPeak) / 100 : 1);
       sample.*column.member =
           value >= 0 && value < 0x1p63 ? static_cast<u64>(std::llround(value)) : schema::kAbsent;
     }

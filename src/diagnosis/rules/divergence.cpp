@@ -17,8 +17,9 @@ std::optional<KernelFault> examine(const Counted& counted) {
       counted.uses_tensor_cores())
     return std::nullopt;
   const u64 threads = counted.shape.shape.threads();
+  const u64 lanes = (threads + 31) / 32 * 32;
   const bool has_partial_warps =
-      static_cast<double>(threads) <= kMostActiveShare * static_cast<double>((threads + 31) / 32 * 32);
+      static_cast<double>(threads) <= kMostActiveShare * static_cast<double>(lanes);
   return KernelFault{counted.time_kept({counted.load("compute_load") * active, counted.load("memory_load")}),
                      fmt::format("On average {:.1f} of a warp's 32 threads are active, and its instructions "
                                  "keep the GPU {:.0f}% busy.",
