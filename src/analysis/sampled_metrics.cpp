@@ -35,11 +35,6 @@ struct Sum {
   }
 };
 
-bool has_table(const model::Source& source, Table table) {
-  return std::any_of(source.blocks.begin(), source.blocks.end(),
-                     [&](const model::Block& block) { return block.table == table; });
-}
-
 // In a container, the driver may not tell of the job's other processes.
 OthersOnGpu others_in(const model::Job& job, const model::Source& sampler) {
   std::map<u64, model::TimeWindow> spans;  // by the sampler's number for the GPU
@@ -99,7 +94,7 @@ MetricValues clock_of(const ClockSums& sums, u64 launches) {
 }  // namespace
 
 void SampledMetrics::read(const model::Job& job, const model::Source& source, const Filter& filter) {
-  if (!has_table(source, Table::counter_sample) || model::is_companion(source.process)) return;
+  if (!source.has_any({Table::counter_sample}) || model::is_companion(source.process)) return;
   has_samples_ = true;
   const WorkClasses classes(source, filter, job.origin);
   const std::vector<ClassShares> shares = fit_samples(source, classes, others_in(job, source), lost_rows_);

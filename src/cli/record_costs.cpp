@@ -24,10 +24,7 @@ constexpr int kKilledBySignal = 128;
 
 bool has_gpu_work(const model::Source& source) {
   using schema::Table;
-  return std::any_of(source.blocks.begin(), source.blocks.end(), [](const model::Block& block) {
-    return block.table == Table::kernel || block.table == Table::copy || block.table == Table::memset ||
-           block.table == Table::graph_run;
-  });
+  return source.has_any({Table::kernel, Table::copy, Table::memset, Table::graph_run});
 }
 
 std::optional<doctor::CostSubject> subject_of(const model::Process& process, const schema::Context& context) {

@@ -33,9 +33,7 @@ bool is_chosen_by_clock(const model::Source& source) {
 }
 
 bool has_counters(const std::unique_ptr<model::Source>& source) {
-  return std::any_of(source->blocks.begin(), source->blocks.end(), [](const model::Block& block) {
-    return block.table == schema::Table::counter || block.table == schema::Table::counter_sample;
-  });
+  return source->has_any({schema::Table::counter, schema::Table::counter_sample});
 }
 
 class Measurer {

@@ -92,10 +92,7 @@ bool agree_from(const Source& first, const Source& other, u64 from) {
   return matches >= kLeastMatches && 5 * matches >= 4 * std::min(reference.size(), own.size());
 }
 
-bool has_kernels(const Source* source) {
-  return std::any_of(source->blocks.begin(), source->blocks.end(),
-                     [](const Block& block) { return block.table == schema::Table::kernel; });
-}
+bool has_kernels(const Source* source) { return source->has_any({schema::Table::kernel}); }
 
 }  // namespace
 

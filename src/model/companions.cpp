@@ -19,9 +19,7 @@ auto distortion_of(const Process& process) {
 }
 
 bool has_kernels(const Source& source) {
-  return std::any_of(source.blocks.begin(), source.blocks.end(), [](const Block& block) {
-    return block.table == schema::Table::kernel || block.table == schema::Table::graph_run;
-  });
+  return source.has_any({schema::Table::kernel, schema::Table::graph_run});
 }
 
 }  // namespace

@@ -39,6 +39,12 @@ std::unique_ptr<BlockReader> Source::open() const {
   return std::make_unique<ShiftedReader>(open_as_recorded(), shift_);
 }
 
+bool Source::has_any(std::initializer_list<schema::Table> tables) const {
+  return std::any_of(blocks.begin(), blocks.end(), [&](const Block& block) {
+    return std::find(tables.begin(), tables.end(), block.table) != tables.end();
+  });
+}
+
 void Source::shift_clock(std::int64_t by) {
   shift_ += by;
   shift(process.began, by);

@@ -36,6 +36,7 @@ class Source {
  public:
   virtual ~Source() = default;
   std::unique_ptr<BlockReader> open() const;
+  bool has_any(std::initializer_list<schema::Table> tables) const;
   // Adds to all its times.
   void shift_clock(std::int64_t by);
 
