@@ -5,6 +5,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
 # Test code is bound by compile time, not by run time.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
+if(WARPSIGHT_SANITIZE)
+  add_compile_definitions(WARPSIGHT_SANITIZED)
+endif()
 
 warpsight_precompile(tests EXECUTABLE HEADERS <gmock/gmock.h> <nlohmann/json.hpp> LIBRARIES GTest::gmock)
 

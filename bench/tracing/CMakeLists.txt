@@ -11,6 +11,7 @@ endforeach()
 
 add_library(bare_cupti MODULE bare_cupti.cpp)
 target_link_libraries(bare_cupti PRIVATE warpsight_cupti_functions warpsight_collector)
+target_link_options(bare_cupti PRIVATE LINKER:--exclude-libs,ALL)
 
 set_target_properties(launches copies bare_cupti PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${home}
                                                             LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${home})

@@ -1,5 +1,6 @@
 warpsight_layer(collector USES format handoff LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
-file(GLOB stack_sources CONFIGURE_DEPENDS stacks/*.cpp)
-target_sources(warpsight_collector PRIVATE ${stack_sources})
+file(GLOB part_sources CONFIGURE_DEPENDS clients/*.cpp stacks/*.cpp)
+target_sources(warpsight_collector PRIVATE ${part_sources})
+target_include_directories(warpsight_collector PUBLIC ${PROJECT_SOURCE_DIR}/include)
 add_subdirectory(cupti)
 add_subdirectory(mupti)

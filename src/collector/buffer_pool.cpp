@@ -26,6 +26,11 @@ std::uint8_t* BufferPool::lend(Nanoseconds now) {
   return buffer;
 }
 
+bool BufferPool::is_lent(Filled buffer) {
+  const std::lock_guard lock(mutex_);
+  return lent_.contains(buffer.data());
+}
+
 BufferPool::Return BufferPool::give_back(Filled buffer) {
   const std::lock_guard lock(mutex_);
   if (lent_.erase(buffer.data()) == 0) return Return::foreign;

@@ -31,6 +31,9 @@ class BufferPool {
   bool needs_flush() const { return lent_since_flush_ >= kLoansThatNeedFlush; }
   void note_flush() { lent_since_flush_ = 0; }
 
+  // False for another tool's buffer.
+  bool is_lent(Filled buffer);
+
   enum class Return {
     queued,
     writer_needed,  // queued, and enough are waiting to be worth waking the writer

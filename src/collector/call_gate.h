@@ -5,12 +5,14 @@
 #include <thread>
 
 #include "collector/clock.h"
+#include "collector/no_cancellation.h"
 
 namespace warpsight::collector {
 
 // Polls, and returns false if the deadline, a time of steady_now(), comes first.
 template <class Condition>
 bool wait_until(Nanoseconds deadline, const Condition& holds) {
+  const NoCancellation guard;
   while (!holds()) {
     if (steady_now() >= deadline) return false;
     std::this_thread::sleep_for(std::chrono::microseconds(200));

@@ -43,6 +43,11 @@ std::string_view call_stem(std::string_view name) {
   return name.substr(0, name.find('_'));
 }
 
+std::string_view plain_call_name(std::string_view name) {
+  name.remove_prefix(std::min(name.find_first_not_of('_'), name.size()));
+  return name.substr(0, name.find('_'));
+}
+
 bool does_work(std::string_view stem) {
   return stem.ends_with("Synchronize") || has_prefix(stem, kWorkPrefixes) || reaches_peers(stem);
 }

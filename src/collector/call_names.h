@@ -8,6 +8,9 @@ namespace warpsight::collector {
 // "MemcpyAsync" for cudaMemcpyAsync_ptsz_v7000 and for cuMemcpyAsync.
 std::string_view call_stem(std::string_view name);
 
+// "cudaMemcpyAsync" for the first of those, and "cudaLaunchKernel" for __cudaLaunchKernel_v13000.
+std::string_view plain_call_name(std::string_view name);
+
 // Whether it launches, copies, allocates, waits or orders work. Nine calls in ten of a framework do not.
 bool does_work(std::string_view stem);
 

@@ -41,6 +41,12 @@ void Capture::arm(bool is_armed, Nanoseconds now) {
   if (armed_ && !is_open() && !triggered_ && !over_ && now >= not_before_) open(now);
 }
 
+void Capture::forget_windows() {
+  const std::lock_guard lock(mutex_);
+  windows_.clear();
+  changes_.clear();
+}
+
 bool Capture::admit_in_window(Nanoseconds now, u64 correlation) {
   const std::lock_guard lock(mutex_);
   follow_timers(now);

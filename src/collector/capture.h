@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 #include <optional>
@@ -14,11 +15,7 @@ namespace warpsight::collector {
 inline constexpr Nanoseconds kWindowMargin = 20 * kMillisecond;
 inline constexpr Nanoseconds kWaitForKernelsAfterCapture = 30 * kSecond;
 
-// Decides what falls inside the capture windows.
-//
-// Windows filter; they never switch the vendor's tracing off and on. With CUPTI 13.0, a graph launched after
-// kinds were switched overwrites the end times of the launch before it. And once callbacks were switched
-// under a running program, all its later work had one correlation id, and it crashed.
+// Decides what falls inside the capture windows. Whether the vendor traces outside them is for Demands.
 class Capture {
  public:
   Capture(const handoff::Options& options, Nanoseconds launch_time);
@@ -28,8 +25,11 @@ class Capture {
   bool hold(Nanoseconds now);
   void release(Nanoseconds now);
 
-  // With --duty or --paused, a window is open only while it is armed.
+  // In a paced recording, a window is open only while it is armed.
   void arm(bool is_armed, Nanoseconds now);
+  bool is_armed() const { return armed_.load(std::memory_order_relaxed); }
+  // Their late work is no part of the next recording.
+  void forget_windows();
 
   // Whether a call that begins now is captured. If so, the GPU work that it issues will be.
   bool admit_call(Nanoseconds now, u64 correlation) {
@@ -73,7 +73,7 @@ class Capture {
   std::vector<schema::Window> changes_;
   Nanoseconds deadline_ = schema::kAbsent;
   u64 holds_ = 0;
-  bool armed_ = !paced_;
+  std::atomic<bool> armed_{!paced_};
   bool over_ = false;
 };
 

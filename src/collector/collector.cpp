@@ -2,6 +2,7 @@
 
 #include "base/environment.h"
 #include "base/strings.h"
+#include "collector/no_cancellation.h"
 #include "collector/process_facts.h"
 #include "handoff/modes.h"
 
@@ -22,11 +23,21 @@ handoff::Options read_options(const WarpsightClient* client, std::vector<Error>&
   return options;
 }
 
+// The rest would need a thread, a hook or the vendor's attention while nothing is recorded.
+handoff::Options on_demand_options(std::vector<Error>& problems) {
+  const handoff::Options given = handoff::read_options(problems);
+  handoff::Options options{
+      .kinds = given.kinds, .all_calls = given.all_calls, .no_stacks = given.no_stacks, .on_demand = true};
+  for (const handoff::Kind kind : {handoff::Kind::nvtx, handoff::Kind::sensors, handoff::Kind::overhead})
+    options.kinds.remove(kind);
+  return options;
+}
+
 }  // namespace
 
-Collector::Collector(const WarpsightClient* attached)
+Collector::Collector(const WarpsightClient* attached, bool on_demand)
     : client(attached),
-      options(read_options(client, option_problems_)),
+      options(on_demand ? on_demand_options(option_problems_) : read_options(client, option_problems_)),
       process_start(find_process_start()),
       capture(options,
               parse_count(variable(handoff::kLaunchTimeVariable).value_or("")).value_or(process_start)),
@@ -52,6 +63,31 @@ void Collector::set_folder(std::string folder) {
   folder_ = std::move(folder);
 }
 
+Nanoseconds Collector::flush_vendor(bool force, const std::function<void()>& meanwhile) {
+  const Nanoseconds began = clock.now();
+  buffers.note_flush();
+  Nanoseconds delay = 0;
+  if (Backend* vendor = backend) {
+    if (force) clients.marks.note_forced_flush();
+    vendor->flush(force);
+    while (force && vendor->awaits_flush()) meanwhile();
+    if (!force || vendor->has_failed_flush()) delay = vendor->delivery_delay();
+  }
+  return std::min(began - delay, buffers.oldest_loan().value_or(began));
+}
+
+void Collector::report_failure(std::string_view code, const std::string& message) {
+  notice(schema::Severity::failure, code, message);
+  tell_launcher(handoff::News::not_tracing, message);
+  const std::lock_guard lock(posted_mutex_);
+  failure_ = message;
+}
+
+std::optional<std::string> Collector::failure() {
+  const std::lock_guard lock(posted_mutex_);
+  return failure_;
+}
+
 void Collector::set_property(std::string_view key, std::string_view value) {
   post(schema::Property{strings.intern(key), strings.intern(value)});
 }
@@ -63,11 +99,13 @@ void Collector::notice(schema::Severity severity, std::string_view code, std::st
 }
 
 bool Collector::tell_launcher(handoff::News news, const std::string& text) const {
+  const NoCancellation guard;
   return handoff::post(mailbox_, {news, text});
 }
 
-void Collector::report_unwritable(const std::string& message) const {
-  if (tell_launcher(handoff::News::cannot_write, message)) return;
+void Collector::tell_user(handoff::News news, const std::string& message) const {
+  const NoCancellation guard;
+  if (tell_launcher(news, message)) return;
   const std::string line = "warpsight: " + message + "\n";
   // Not through stdio, whose buffers are the target's.
   [[maybe_unused]] const ssize_t written = ::write(STDERR_FILENO, line.data(), line.size());

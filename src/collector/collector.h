@@ -7,6 +7,7 @@
 #include "collector/backend.h"
 #include "collector/capture.h"
 #include "collector/client.h"
+#include "collector/clients/clients.h"
 #include "collector/clock.h"
 #include "collector/correlation.h"
 #include "collector/ranges.h"
@@ -24,9 +25,9 @@ namespace warpsight::collector {
 class Collector {
  public:
   // `attached` may be null.
-  explicit Collector(const WarpsightClient* attached);
+  Collector(const WarpsightClient* attached, bool on_demand);
 
-  // False once the recording has ended: there is no point in adding anything.
+  // False once the last recording has ended: there is no point in adding anything.
   bool recording() const { return recording_.load(std::memory_order_relaxed); }
   void end_recording() { recording_ = false; }
 
@@ -40,6 +41,13 @@ class Collector {
   }
   void exchange_posted(RowQueue& empty);
 
+  // Returns the time up to which the vendor has given back everything. `meanwhile` runs during long waits.
+  Nanoseconds flush_vendor(
+      bool force, const std::function<void()>& meanwhile = [] {});
+  // The vendor's library traces nothing, or nothing more.
+  void report_failure(std::string_view code, const std::string& message);
+  std::optional<std::string> failure();
+
   void set_property(std::string_view key, std::string_view value);
   void notice(schema::Severity severity, std::string_view code, std::string_view message);
   // The recording's folder. Empty until the process's file is in it.
@@ -48,8 +56,8 @@ class Collector {
   bool has_losses() const { return noticed_loss_ || dropped_records > 0; }
   // False if there is no launcher to tell.
   bool tell_launcher(handoff::News news, const std::string& text = {}) const;
-  // For what cannot go into the recording. Without a launcher it goes to stderr.
-  void report_unwritable(const std::string& message) const;
+  // For what cannot go into the recording, or cannot wait. Without a launcher it goes to stderr.
+  void tell_user(handoff::News news, const std::string& message) const;
 
  private:
   // Declared first, because `options` fills it.
@@ -69,6 +77,8 @@ class Collector {
   CallStacks stacks{*this};
   BufferPool buffers;
   Replays replays;
+  Demands demands{*this, !options.is_paced()};
+  Clients clients{clock};
   std::atomic<Backend*> backend{nullptr};
   std::atomic<u64> dropped_records{0};
 
@@ -79,6 +89,7 @@ class Collector {
   std::mutex posted_mutex_;
   RowQueue posted_;
   std::string folder_;
+  std::optional<std::string> failure_;
 };
 
 }  // namespace warpsight::collector

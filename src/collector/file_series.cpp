@@ -2,22 +2,39 @@
 
 namespace warpsight::collector {
 
-FileSeries::FileSeries(Collector& collector) : collector_(collector), file_(collector.options) {
-  if (collector.options.max_size)
-    rolling_.emplace(Rolling{.limit = SizeLimit(*collector.options.max_size), .full_at = schema::kAbsent});
-  begin_file();
+FileSeries::FileSeries(Collector& collector)
+    : collector_(collector),
+      file_(collector.options.output.value_or(""), collector.options.max_size.has_value()) {
+  const handoff::Options& options = collector.options;
+  if (options.max_size) limit_.emplace(*options.max_size, options.ranks);
+  if (options.max_size || options.on_demand) memory_.emplace();
+  if (!options.on_demand) begin_file();
+}
+
+Status FileSeries::open(OutputFile file) {
+  file_ = std::move(file);
+  dropped_ = collector_.dropped_records;
+  return begin_later_file(0);
+}
+
+void FileSeries::close() {
+  writer_.reset();
+  file_.move_on(collector_.clock.now());
+  // The vendor is not asked again for a kind that it has refused.
+  memory_->standing.forget_losses(collector_.strings.intern("kind-refused"));
 }
 
 void FileSeries::begin_file() {
+  ++files_begun_;
   writer_.emplace(file_.identity(), [this](std::string_view bytes) {
     if (collector_.client != nullptr && collector_.client->writes_recording == 0) return Status();
     const bool is_first = file_.bytes() == 0;
     at_disk_ = true;
     Status written = file_.append(bytes);
     if (written && is_first) collector_.set_folder(file_.folder());
-    if (written && is_first && rolling_) {
-      rolling_->limit.make_room(file_.folder(), file_.path());
-      rolling_->full_at = rolling_->limit.file_bytes();
+    if (written && is_first && limit_) {
+      limit_->make_room(file_.folder(), file_.path());
+      full_at_ = limit_->file_bytes();
     }
     at_disk_ = false;
     return written;
@@ -27,8 +44,8 @@ void FileSeries::begin_file() {
 void FileSeries::write(RowQueue& rows) {
   // Strings are taken after the rows, so they include all that the rows refer to.
   for (StringTable::Definition& definition : collector_.strings.take_new()) {
-    if (rolling_) {
-      rolling_->strings.add(std::move(definition));
+    if (memory_) {
+      memory_->strings.add(std::move(definition));
     } else {
       writer_->define(definition.id, definition.text);
     }
@@ -38,13 +55,15 @@ void FileSeries::write(RowQueue& rows) {
 
 void FileSeries::add(RowQueue& rows, bool are_new) {
   rows.drain([&](schema::Table table, const void* first, size_t count) {
-    if (rolling_) rolling_->strings.define_for(table, first, count, *writer_, file_.identity().sequence);
-    if (rolling_ && are_new) rolling_->standing.note(table, first, count);
+    if (memory_ && are_new) memory_->standing.note(table, first, count);
+    if (!is_open()) return;
+    if (memory_) memory_->strings.define_for(table, first, count, *writer_, files_begun_);
     writer_->add_rows(table, first, count);
   });
 }
 
 Status FileSeries::checkpoint(Nanoseconds complete_until, bool is_last) {
+  if (!is_open()) return {};
   dropped_ = collector_.dropped_records;
   Status written = flush(complete_until);
   if (!written || (!is_last && !is_full())) return written;
@@ -57,16 +76,20 @@ Status FileSeries::flush(Nanoseconds complete_until) {
   return writer_->flush();
 }
 
-Status FileSeries::roll(Nanoseconds complete_until) {
-  file_.move_on(collector_.clock.now());
+Status FileSeries::begin_later_file(Nanoseconds complete_until) {
   begin_file();
   dropped_before_file_ = dropped_;
   RowQueue repeated;
-  rolling_->standing.repeat(repeated);
+  memory_->standing.repeat(repeated);
   add(repeated, false);
-  Status written = flush(complete_until);
+  return flush(complete_until);
+}
+
+Status FileSeries::roll(Nanoseconds complete_until) {
+  file_.move_on(collector_.clock.now());
+  Status written = begin_later_file(complete_until);
   // Or a file might hold nothing but what it repeats.
-  rolling_->full_at = std::max(rolling_->full_at, 2 * file_.bytes());
+  full_at_ = std::max(full_at_, 2 * file_.bytes());
   return written;
 }
 

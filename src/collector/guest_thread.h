@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "base/result.h"
 #include "base/units.h"
@@ -9,13 +10,16 @@
 namespace warpsight::collector {
 
 // A thread of ours in the target. It receives none of the target's signals, and nobody waits for it forever.
-// The object must outlive the thread.
 class GuestThread {
  public:
   // `body` must not throw. The name has at most 15 characters.
   Status start(const char* name, std::function<void()> body);
   // False if it has not ended in that time.
   bool wait_for_end(Nanoseconds limit);
+
+  // For a guest thread: runs `body`, which must not throw, with a table of descriptors of its own where the
+  // system has that. Its files then never take a number that the program is about to use.
+  static void run_with_own_descriptors(const char* name, const std::function<void()>& body);
 
   // How many are running. A forked child has none, and must say so.
   static u64 count() { return count_; }
@@ -24,9 +28,13 @@ class GuestThread {
  private:
   static inline std::atomic<u64> count_{0};
 
-  std::function<void()> body_;
-  std::atomic<bool> running_{false};
-  Event ended_;
+  // The thread shares it, so either may end first.
+  struct State {
+    std::function<void()> body;
+    std::atomic<bool> running{true};
+    Event ended;
+  };
+  std::shared_ptr<State> state_;
 };
 
 }  // namespace warpsight::collector

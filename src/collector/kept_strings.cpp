@@ -10,7 +10,7 @@ namespace {
 
 // More than the string table's cache, from which an id can come again.
 constexpr u64 kMostFleetingBytes = 12 * kMiB, kMostLastingBytes = 32 * kMiB;
-constexpr u64 kEntryOverhead = 80;
+constexpr u64 kKeptOverhead = 80;
 constexpr size_t kMostOpenNames = 4096;
 
 }  // namespace
@@ -18,11 +18,11 @@ constexpr size_t kMostOpenNames = 4096;
 void KeptStrings::add(StringTable::Definition definition) {
   Queue& queue = definition.is_fleeting ? fleeting_ : lasting_;
   queue.ids.push_back(definition.id);
-  queue.bytes += definition.text.size() + kEntryOverhead;
+  queue.bytes += definition.text.size() + kKeptOverhead;
   entries_[definition.id] = {std::move(definition.text)};
   for (; queue.bytes > (definition.is_fleeting ? kMostFleetingBytes : kMostLastingBytes);
        queue.ids.pop_front())
-    queue.bytes -= entries_.extract(queue.ids.front()).mapped().text.size() + kEntryOverhead;
+    queue.bytes -= entries_.extract(queue.ids.front()).mapped().text.size() + kKeptOverhead;
 }
 
 // A range may stay open for longer than its name stays in the queue.

@@ -17,9 +17,9 @@ void LaunchAudit::count_capture(Role role, bool succeeded) {
   }
 }
 
-void LaunchAudit::count_record(const schema::Kernel& kernel, bool kept) {
+void LaunchAudit::count_record(const schema::Kernel& kernel, bool is_unfinished) {
   if (kernel.graph == schema::kAbsent) ++records_;
-  if (kept && kernel.end == schema::kAbsent && (kernel.flags & schema::Kernel::kReplayed) == 0) ++unfinished_;
+  if (is_unfinished && (kernel.flags & schema::Kernel::kReplayed) == 0) ++unfinished_;
 }
 
 void LaunchAudit::close() {
@@ -27,8 +27,15 @@ void LaunchAudit::close() {
   for (const Counter& counter : counters_) expected_ += counter.launches;
 }
 
+void LaunchAudit::forget(const Collector& collector) {
+  close();
+  records_ = expected_;
+  unfinished_ = 0;
+  dropped_before_ = collector.dropped_records;
+}
+
 void LaunchAudit::report(Collector& collector, bool all_buffers_returned) const {
-  const u64 explained = records_ + collector.dropped_records;
+  const u64 explained = records_ + collector.dropped_records - dropped_before_;
   const u64 missing =
       collector.traces(handoff::Kind::kernel) && expected_ > explained ? expected_ - explained : 0;
   if (missing > 0 || !all_buffers_returned) {

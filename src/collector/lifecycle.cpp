@@ -8,11 +8,12 @@ namespace warpsight::collector {
 namespace {
 
 struct Instance {
-  explicit Instance(const WarpsightClient* client) : collector(client) {}
+  Instance(const WarpsightClient* client, bool on_demand) : collector(client, on_demand) {}
 
   const pid_t owner = ::getpid();
   Collector collector;
   Recorder recorder{collector};
+  std::atomic<bool> has_tried_backend{false};
 };
 
 // None of these has a destructor that could run while other threads still record.
@@ -29,6 +30,7 @@ void abandon_in_child() {
 }
 
 void finish() {
+  const NoCancellation guard;
   Instance* const current = instance;
   // A child made by a raw clone() ran no fork handler.
   if (current != nullptr && current->owner == ::getpid()) current->recorder.finish();
@@ -43,10 +45,10 @@ std::mutex& fork_safe_mutex() {
   return process_mutex;
 }
 
-Collector& start_collector(const WarpsightClient* client) {
+Collector& start_collector(const WarpsightClient* client, bool on_demand) {
   const std::lock_guard lock(fork_safe_mutex());
   if (instance == nullptr) {
-    auto* created = new Instance(client);
+    auto* created = new Instance(client, on_demand);
     created->recorder.start();
     instance = created;
     finish_first_at_exit();
@@ -54,9 +56,19 @@ Collector& start_collector(const WarpsightClient* client) {
   return instance.load()->collector;
 }
 
-Collector* running_collector() {
+Collector* started_collector() {
   Instance* const current = instance.load(std::memory_order_acquire);
-  return current != nullptr && current->collector.recording() ? &current->collector : nullptr;
+  return current != nullptr ? &current->collector : nullptr;
+}
+
+Recorder* started_recorder() {
+  Instance* const current = instance.load(std::memory_order_acquire);
+  return current != nullptr ? &current->recorder : nullptr;
+}
+
+Collector* running_collector() {
+  Collector* const collector = started_collector();
+  return collector != nullptr && collector->recording() ? collector : nullptr;
 }
 
 void finish_first_at_exit() { std::atexit(finish); }
@@ -73,14 +85,18 @@ bool attach(const WarpsightClient* client, void (*start_tracing)(Collector&)) {
 }
 
 void start_backend(Collector& collector, Status (*start)(Collector&)) {
-  static std::atomic<bool> attempted{false};
-  if (attempted.exchange(true)) return;
-  if (!collector.recording()) return;
-  if (const Status started = start(collector); !started) {
+  if (!collector.recording() && !collector.clients.are_present()) return;
+  if (instance.load()->has_tried_backend.exchange(true)) return;
+  static std::atomic<bool> is_taken{false};
+  const bool is_parents = is_taken.exchange(true);
+  if (!is_parents) has_forked = false;
+  const Status started =
+      is_parents ? Error{"this process was forked after tracing had started, which the vendor's library does "
+                         "not survive. Call warpsight_initialize after the fork, or start children with exec."}
+                 : start(collector);
+  if (!started) {
     collector.buffers.stop_queueing();
-    collector.notice(schema::Severity::failure, "tracer-unavailable", started.error().message);
-    collector.tell_launcher(handoff::News::not_tracing, started.error().message);
-    return;
+    return collector.report_failure("tracer-unavailable", started.error().message);
   }
   // A window may be due.
   if (collector.options.is_paced()) collector.wake_writer.raise();

@@ -11,7 +11,9 @@
 #include "collector/clock.h"
 #include "collector/size_limit.h"
 #include "format/folder.h"
+#include "format/reader.h"
 #include "handoff/job.h"
+#include "handoff/options.h"
 #include "handoff/output_folder.h"
 
 namespace warpsight::collector {
@@ -40,19 +42,39 @@ std::string current_folder() {
 
 }  // namespace
 
-OutputFile::OutputFile(const handoff::Options& options)
+OutputFile::OutputFile(const std::string& folder, bool rolls)
     : identity_(make_identity()),
-      folder_(handoff::expand_output(options.output.value_or(""))),
+      folder_(handoff::expand_output(folder)),
       base_(current_folder()),
-      name_(make_name(identity_) + (options.max_size ? SizeLimit::share_suffix() : "")),
-      rolls_(options.max_size) {}
+      name_(make_name(identity_) + (rolls ? SizeLimit::share_suffix() : "")),
+      rolls_(rolls) {}
+
+Status OutputFile::create_folder() {
+  if (!created_folder_.empty()) return {};
+  const auto folder = folder_ ? handoff::create_output(base_, *folder_) : folder_;
+  if (!folder) return folder.error();
+  created_folder_ = std::filesystem::path(base_) / *folder;
+  return {};
+}
+
+Status OutputFile::claim_folder() {
+  if (Status created = create_folder(); !created) return created;
+  const std::string own_prefix = name_.substr(0, name_.rfind('-') + 1);
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(created_folder_, error), end; entry != end;
+       entry.increment(error)) {
+    if (entry->path().extension() != format::kExtension) continue;
+    // Another rank's file may have no header yet.
+    const auto reader = format::Reader::open(entry->path());
+    if (entry->path().filename().string().starts_with(own_prefix) ||
+        (reader && reader->identity().run != identity_.run))
+      return Error{created_folder_ + " already holds a recording. Remove it, or choose another folder."};
+  }
+  return {};
+}
 
 Status OutputFile::create() {
-  if (created_folder_.empty()) {
-    const auto folder = folder_ ? handoff::create_output(base_, *folder_) : folder_;
-    if (!folder) return folder.error();
-    created_folder_ = std::filesystem::path(base_) / *folder;
-  }
+  if (Status created = create_folder(); !created) return created;
   path_ =
       std::filesystem::path(created_folder_) / (rolls_ ? format::RolledName{name_, identity_.sequence}.text()
                                                        : name_ + std::string(format::kExtension));

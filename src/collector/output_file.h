@@ -6,7 +6,6 @@
 
 #include "base/file.h"
 #include "format/framing.h"
-#include "handoff/options.h"
 
 namespace warpsight::collector {
 
@@ -14,7 +13,11 @@ namespace warpsight::collector {
 class OutputFile {
  public:
   // Reads the environment and the current folder, so it belongs on the target's thread; touches no disk.
-  explicit OutputFile(const handoff::Options& options);
+  // `folder` is a pattern, and empty for the next numbered one.
+  OutputFile(const std::string& folder, bool rolls);
+
+  // What the launcher does otherwise: creates the folder, and refuses one that holds another recording.
+  Status claim_folder();
 
   const format::Identity& identity() const { return identity_; }
   // What the names of all this process's files begin with.
@@ -29,6 +32,7 @@ class OutputFile {
   void move_on(Nanoseconds now);
 
  private:
+  Status create_folder();
   Status create();
   Status open(int flags);
   bool still_ours() const;

@@ -13,10 +13,9 @@ schema::Window duty_slot(const handoff::Duty& duty, u64 period_number) {
   return {start, start + duty.traced};
 }
 
-Nanoseconds Pacer::step(Nanoseconds written_until) {
+Nanoseconds Pacer::follow_duty() {
   const handoff::Options& options = collector_.options;
-  if (!options.is_paced()) return schema::kAbsent;
-  if (options.paused) read_request();
+  if (!options.duty && !options.paused) return schema::kAbsent;
   const Nanoseconds now = collector_.clock.now();
   bool is_wanted = collector_.backend != nullptr && (!options.paused || request_.traces);
   Nanoseconds wait = schema::kAbsent;
@@ -26,16 +25,36 @@ Nanoseconds Pacer::step(Nanoseconds written_until) {
     is_wanted = now >= slot.start;
     wait = (is_wanted ? slot.end : slot.start) - now;
   }
+  if (is_wanted && !is_armed_) arm();
+  if (!is_wanted && is_armed_) disarm();
+  return wait;
+}
 
-  if (is_wanted != is_armed_) {
-    collector_.capture.arm(is_armed_ = is_wanted, now);
-    if (!is_armed_) disarmed_at_ = now;
-  }
-  const bool is_written =
-      written_until >= disarmed_at_ + kWindowMargin || now > disarmed_at_ + kWaitForKernelsAfterCapture;
-  // While `stop` waits for the work, the earlier answer is repeated, or the process would count as dead.
-  if (options.paused)
-    answer(request_.traces || is_written ? request_ : answered_.value_or(handoff::Request()));
+// Tracing is on before a window opens, and until after it has closed.
+void Pacer::arm() {
+  const Result<bool> served = collector_.demands.set_recording(true);
+  if (!served && !std::exchange(has_told_of_refusal_, true))
+    collector_.report_failure("tracer-unavailable", served.error().message);
+  is_armed_ = served && *served;
+  if (is_armed_) collector_.capture.arm(true, collector_.clock.now());
+}
+
+void Pacer::disarm() {
+  is_armed_ = false;
+  collector_.capture.arm(false, disarmed_at_ = collector_.clock.now());
+  static_cast<void>(collector_.demands.set_recording(false));
+}
+
+Nanoseconds Pacer::step(Nanoseconds written_until) {
+  if (collector_.options.paused) read_request();
+  const Nanoseconds wait = follow_duty();
+  if (!collector_.options.paused) return wait;
+  const bool is_written = written_until >= disarmed_at_ + kWindowMargin ||
+                          collector_.clock.now() > disarmed_at_ + kWaitForKernelsAfterCapture;
+  const bool has_started =
+      is_armed_ || collector_.options.duty || collector_.backend == nullptr || has_told_of_refusal_;
+  // Until the request is met, the earlier answer is repeated, or the process would count as dead.
+  answer((request_.traces ? has_started : is_written) ? request_ : answered_.value_or(handoff::Request()));
   return wait;
 }
 

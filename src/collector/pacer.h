@@ -15,11 +15,15 @@ class Pacer {
   // `name` tells this process from the others of the recording.
   Pacer(Collector& collector, std::string name) : collector_(collector), name_(std::move(name)) {}
 
-  // All work that ended before `written_until` is in the file. Returns the longest time until the next call.
+  // Both return the longest time until the next call.
+  Nanoseconds follow_duty();
+  // Also reads and answers requests. All work that ended before `written_until` is in the file.
   Nanoseconds step(Nanoseconds written_until);
   void finish();
 
  private:
+  void arm();
+  void disarm();
   void read_request();
   void answer(handoff::Request request);
   std::string answer_path() const;
@@ -29,7 +33,7 @@ class Pacer {
   handoff::Request request_;
   std::optional<handoff::Request> answered_;
   Nanoseconds next_answer_ = 0;
-  bool is_armed_ = false;
+  bool is_armed_ = false, has_told_of_refusal_ = false;
   Nanoseconds disarmed_at_ = 0;
 };
 

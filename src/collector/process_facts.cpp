@@ -1,5 +1,7 @@
 #include "collector/process_facts.h"
 
+#include <unistd.h>
+
 #include "base/file.h"
 #include "base/strings.h"
 #include "collector/collector.h"
@@ -31,6 +33,7 @@ std::string describe_capture(const handoff::Options& options) {
     parts.push_back("duration " + std::to_string(*options.duration / kMillisecond) + "ms");
   if (options.duty) parts.emplace_back("duty");
   if (options.paused) parts.emplace_back("paused");
+  if (options.on_demand) parts.emplace_back("from code");
   return join(parts, ", ");
 }
 
@@ -71,7 +74,7 @@ void describe_process(Collector& collector) {
     set_number(property::kDutyTraced, options.duty->traced);
     set_number(property::kDutyPeriod, options.duty->period);
   }
-  if (options.paused) collector.set_property(property::kPaused, "1");
+  if (options.paused || options.on_demand) collector.set_property(property::kPaused, "1");
   set_number(property::kMaxSize, options.max_size);
   std::vector<std::string> ranks(options.ranks.size());
   std::transform(options.ranks.begin(), options.ranks.end(), ranks.begin(),
@@ -80,6 +83,9 @@ void describe_process(Collector& collector) {
 }
 
 bool has_only_guest_threads(u64 guests) {
+  // The link goes with the main thread. Asking it takes no descriptor, of which the program may want the
+  // next.
+  if (char first = 0; ::readlink("/proc/self/exe", &first, 1) > 0) return false;
   return status_field(kStateField) == "Z" && parse_count(status_field(kThreadCountField)) == 1 + guests;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "collector/lifecycle.h"
 #include "collector/process_facts.h"
 
 namespace warpsight::collector {
@@ -10,7 +11,7 @@ namespace {
 // A kill loses up to two of these: a buffer is closed at one flush and, if its work was running, comes at the
 // next.
 constexpr Nanoseconds kCheckpointPeriod = 200 * kMillisecond;
-// Thread names, clock readings, and the checkpoints of an idle process.
+// Clock readings, and the checkpoints of an idle process.
 constexpr Nanoseconds kSlowPeriod = 800 * kMillisecond;
 // A program may exit without waiting for its kernels, and one of them may never end.
 constexpr Nanoseconds kWaitForKernelsAtExit = kSecond;
@@ -20,9 +21,14 @@ constexpr Nanoseconds kLongestExitDelay = 10 * kSecond;
 constexpr Nanoseconds kLongestStallAtExit = kSecond;
 constexpr Nanoseconds kWaitForFileAtStart = 250 * kMillisecond;
 
-Nanoseconds delivery_delay(const Collector& collector) {
-  const Backend* backend = collector.backend;
-  return backend != nullptr ? backend->delivery_delay() : 0;
+void tell_of_stuck_replay(Collector& collector) {
+  const auto kernel = collector.replays.take_stuck(steady_now());
+  if (!kernel) return;
+  collector.tell_user(
+      handoff::News::warning,
+      "the replay of " + *kernel +
+          " has lasted half a minute. If it waits for another kernel, the host or a peer, it will never "
+          "end: leave it out with --kernel, or use --sample-counters.");
 }
 
 }  // namespace
@@ -31,80 +37,114 @@ Recorder::Recorder(Collector& collector)
     : collector_(collector), files_(collector), pacer_(collector, files_.name()) {}
 
 void Recorder::start() {
-  if (collector_.options.leaves_out_this_rank()) {
-    exiting_ = true;
-    return collector_.end_recording();
-  }
-  if (const Status started = thread_.start("warpsight", [this] { run(); }); !started) {
+  if (collector_.options.leaves_out_this_rank()) return collector_.end_recording();
+  if (const Status started = start_thread(); !started) {
     collector_.end_recording();
-    collector_.report_unwritable("cannot start the thread that writes the recording: " +
-                                 started.error().message + ". Raise the limit on threads or memory.");
+    if (!collector_.options.on_demand)
+      collector_.tell_user(handoff::News::cannot_write, started.error().message);
     return;
   }
   // So that even a process that dies young leaves a file, which shows that its work is missing.
   first_checkpoint_.wait_for(kWaitForFileAtStart);
 }
 
+Status Recorder::start_thread() {
+  if (has_thread_) return {};
+  if (const Status started = thread_.start("warpsight", [this] { run(); }); !started) {
+    return Error{"cannot start the thread that writes the recording: " + started.error().message +
+                 ". Raise the limit on threads or memory."};
+  }
+  has_thread_ = true;
+  return {};
+}
+
 void Recorder::finish() {
+  collector_.clients.hold();
   if (exiting_.exchange(true)) return;
   collector_.wake_writer.raise();
   for (const Nanoseconds deadline = steady_now() + kLongestExitDelay; steady_now() < deadline;) {
-    const u64 steps_before = steps_;
-    if (thread_.wait_for_end(kLongestStallAtExit) || (steps_ == steps_before && !files_.is_at_disk())) return;
+    const u64 steps_before = pump_.steps();
+    if (thread_.wait_for_end(kLongestStallAtExit) || (pump_.steps() == steps_before && !files_.is_at_disk()))
+      return;
   }
 }
 
 void Recorder::run() {
-  try {
-    complete(record());
-  } catch (const std::exception&) {
-    // Out of memory. The file lacks its trailer, which is how readers learn of it.
-  }
+  // If memory runs out, the file lacks its trailer, which is how readers learn of it.
+  if (collector_.recording()) as_guest([this] { complete(record()); });
   collector_.end_recording();
+  errands_.close();
   pacer_.finish();
   collector_.buffers.stop_queueing();
   if (Backend* backend = collector_.backend) backend->stop(exiting_);
+  as_guest([this] { linger(); });
 }
 
 Recorder::Ending Recorder::record() {
   Nanoseconds next_checkpoint = 0;
   bool awaits_backend = collector_.options.is_paced();
   while (!exiting_) {
+    if (errands_.serve()) next_checkpoint = 0;
     const Nanoseconds now = steady_now();
     if (now < next_checkpoint) {
       if (!collector_.wake_writer.wait_for(next_checkpoint - now)) continue;
       if (collector_.buffers.needs_flush()) flush_vendor(false);
-      gather(false);
+      pump_.gather();
       if (files_.is_full() || (awaits_backend && collector_.backend != nullptr)) next_checkpoint = 0;
       continue;
     }
     slow_round_ = now >= next_slow_round_;
     if (slow_round_) next_slow_round_ = now + kSlowPeriod;
+    if (slow_round_) tell_of_stuck_replay(collector_);
     awaits_backend &= collector_.backend == nullptr;
     // Before the flush too, which may take long.
-    pacer_.step(watermark_);
+    pacer_.follow_duty();
     const Nanoseconds complete_until = flush_vendor(false);
     const Status written = checkpoint(complete_until);
     first_checkpoint_.raise();
-    if (!written) {
-      collector_.report_unwritable(written.error().message);
+    if (!written && collector_.options.on_demand) {
+      on_demand_result_ = written;
+      close_on_demand();
+    } else if (!written) {
+      collector_.tell_user(handoff::News::cannot_write, written.error().message);
       return Ending::cannot_write;
     }
-    const Nanoseconds pause = std::min(pacer_.step(complete_until), kCheckpointPeriod);
+    const Nanoseconds until_window = pacer_.step(complete_until);
+    const Nanoseconds pause =
+        std::min({until_window, collector_.demands.shed(complete_until), kCheckpointPeriod});
     next_checkpoint = std::min(now + kCheckpointPeriod, steady_now() + pause);
     if (follow_windows(complete_until)) return Ending::capture_over;
-    // Our thread must not keep alive a process whose own threads have all ended.
-    if (slow_round_ && has_only_guest_threads(GuestThread::count())) exiting_ = true;
+    if (slow_round_) notice_if_alone();
   }
   return Ending::exit;
 }
 
+void Recorder::notice_if_alone() {
+  if (!has_only_guest_threads(GuestThread::count())) return;
+  collector_.clients.hold();
+  exiting_ = true;
+}
+
+void Recorder::linger() {
+  if (exiting_) return;
+  static_cast<void>(collector_.demands.set_recording(false));
+  for (Nanoseconds pause = 0; !exiting_; notice_if_alone()) {
+    const bool is_needed = pause != schema::kAbsent || collector_.clients.are_present();
+    if (is_needed) pause = collector_.demands.shed(flush_vendor(false));
+    collector_.wake_writer.wait_for(std::min(pause, is_needed ? kCheckpointPeriod : kSlowPeriod));
+  }
+}
+
 void Recorder::complete(Ending ending) {
-  if (ending == Ending::cannot_write) return;
+  if (ending == Ending::cannot_write || !files_.is_open()) return;
   const Nanoseconds complete_until = collect_the_rest(ending);
   slow_round_ = true;
   const Status written = checkpoint(complete_until, true);
-  if (!written) collector_.report_unwritable(written.error().message);
+  if (ending == Ending::asked) {
+    on_demand_result_ = written;
+    return;
+  }
+  if (!written) collector_.tell_user(handoff::News::cannot_write, written.error().message);
 
   if (written && collector_.backend != nullptr && !collector_.has_losses()) {
     collector_.tell_launcher(handoff::News::finished_whole);
@@ -117,20 +157,69 @@ void Recorder::complete(Ending ending) {
 }
 
 Nanoseconds Recorder::collect_the_rest(Ending ending) {
+  Backend* const backend = collector_.backend;
   const Nanoseconds ended = collector_.clock.now();
+  if (collector_.options.is_paced()) collector_.capture.arm(false, ended);
+  // A forced flush would take the times from clients' unfinished work.
+  const bool forces = ending == Ending::exit || !collector_.clients.may_await_work();
+  const Nanoseconds delay = backend != nullptr ? backend->delivery_delay() : 0;
   const bool is_idle = collector_.replays.are_all_that_is_awaited();
-  const Nanoseconds deadline = steady_now() + (is_idle ? kWindowMargin : kWaitForKernelsAtExit);
-  const bool can_wait = ending == Ending::exit && delivery_delay(collector_) == 0;
-  while (can_wait && flush_vendor(false) < ended && steady_now() < deadline) {
-    gather(false);
+  const Nanoseconds deadline = steady_now() + delay + (is_idle ? kWindowMargin : kWaitForKernelsAtExit);
+  const Nanoseconds awaited = ending == Ending::asked ? ended + kWindowMargin : ended;
+  const bool can_wait = !forces || (ending != Ending::capture_over && delay == 0);
+  while (can_wait && flush_vendor(false) < awaited && steady_now() < deadline) {
+    pump_.gather();
     collector_.wake_writer.wait_for(2 * kMillisecond);
   }
-  if (collector_.options.is_paced()) collector_.capture.arm(false, ended);
   if (!collector_.capture.has_opened(ended)) tell_of_no_window();
-  const Nanoseconds complete_until = flush_vendor(true);
-  gather(false);
-  if (Backend* backend = collector_.backend) backend->conclude(complete_until >= ended);
+  if (backend != nullptr) backend->wind_up();
+  const Nanoseconds complete_until = flush_vendor(forces);
+  pump_.gather();
+  if (!forces && complete_until < ended) {
+    collector_.notice(schema::Severity::loss, "work-unfinished",
+                      "the recording ended while the GPU worked, and its last records were not forced out, "
+                      "since the program receives them too. Synchronise before the end.");
+    if (backend != nullptr) backend->forget_launches();
+  }
+  if (backend != nullptr) backend->conclude(!forces || complete_until >= ended);
   return complete_until;
+}
+
+std::optional<Status> Recorder::begin_recording(const std::string& folder) {
+  const auto file = std::make_shared<OutputFile>(folder, false);
+  return errands_.run([this, file] { return open_on_demand(std::move(*file)); });
+}
+
+std::optional<Status> Recorder::end_recording() {
+  const auto result = errands_.run([this] {
+    complete(Ending::asked);
+    close_on_demand();
+    return on_demand_result_;
+  });
+  // The exit has completed it.
+  return !result && errands_.is_closed() ? Status() : result;
+}
+
+Status Recorder::open_on_demand(OutputFile file) {
+  if (Status usable = file.claim_folder(); !usable) return usable;
+  // What waits is from before this recording.
+  pump_.gather();
+  collector_.backend.load()->forget_launches();
+  if (Status opened = files_.open(std::move(file)); !opened) {
+    files_.close();
+    return opened;
+  }
+  on_demand_result_ = {};
+  next_slow_round_ = 0;
+  collector_.capture.arm(true, collector_.clock.now());
+  return {};
+}
+
+void Recorder::close_on_demand() {
+  collector_.capture.arm(false, collector_.clock.now());
+  collector_.capture.forget_windows();
+  files_.close();
+  static_cast<void>(collector_.demands.set_recording(false));
 }
 
 void Recorder::tell_of_no_window() {
@@ -150,63 +239,20 @@ void Recorder::tell_of_no_window() {
 }
 
 Nanoseconds Recorder::flush_vendor(bool force) {
-  const Nanoseconds began = collector_.clock.now();
-  collector_.buffers.note_flush();
-  if (Backend* backend = collector_.backend) {
-    backend->flush(force);
-    while (backend->awaits_flush()) gather(false);
-  }
-  return std::min(began - delivery_delay(collector_), collector_.buffers.oldest_loan().value_or(began));
-}
-
-void Recorder::gather(bool at_checkpoint) {
-  for (ThreadLog* log : collector_.threads.all()) gather_thread(*log, at_checkpoint);
-
-  // Only those that are waiting now: the vendor may fill buffers as fast as they are emptied.
-  Backend* backend = collector_.backend;
-  for (size_t waiting = backend != nullptr ? collector_.buffers.filled_count() : 0; waiting > 0; --waiting) {
-    const BufferPool::Filled buffer = collector_.buffers.take_filled().value();
-    backend->decode(buffer, rows_);
-    collector_.buffers.recycle(buffer);
-    write_gathered();
-  }
-
-  collector_.exchange_posted(rows_);
-  write_gathered();
-}
-
-void Recorder::gather_thread(ThreadLog& log, bool at_checkpoint) {
-  const bool retired = log.retired();
-  collector_.dropped_records += log.exchange(rows_);
-  log.calls.drain([this](const schema::Call* calls, size_t count) { rows_.add_rows(calls, count); });
-  if (at_checkpoint || retired) collector_.ranges.announce_pushed(log, rows_);
-  if ((at_checkpoint && slow_round_) || retired) {
-    if (const auto name = log.new_name(); name && !collector_.ranges.is_named(log.thread())) {
-      rows_.add(schema::Thread{log.thread(), collector_.strings.intern(*name)});
-    }
-  }
-  write_gathered();
-  if (retired) collector_.threads.remove(&log);
-}
-
-void Recorder::write_gathered() {
-  ++steps_;
-  if (rows_.size() == 0) return;
-  has_new_rows_ = true;
-  files_.write(rows_);
+  return collector_.flush_vendor(force, [this] { pump_.gather(); });
 }
 
 Status Recorder::checkpoint(Nanoseconds complete_until, bool is_last) {
-  gather(true);
-  collector_.ranges.announce_started(rows_);
-  const Nanoseconds now = collector_.clock.now();
-  windows_ = collector_.capture.progress(now);
-  for (const schema::Window& window : windows_.changes) rows_.add(window);
-  if (slow_round_) rows_.add(collector_.clock.reading());
-  write_gathered();
+  pump_.gather(is_last ? RowPump::Depth::names : RowPump::Depth::open_ranges);
+  RowQueue& rows = pump_.rows();
+  collector_.ranges.announce_started(rows);
+  windows_ = collector_.capture.progress(collector_.clock.now());
+  for (const schema::Window& window : windows_.changes) rows.add(window);
+  if (slow_round_) rows.add(collector_.clock.reading());
+  pump_.write();
 
   const bool window_pending = windows_.idle_since && *windows_.idle_since != reported_window_end_;
-  if (!std::exchange(has_new_rows_, false) && !window_pending && !is_last) return {};
+  if (!pump_.take_has_new_rows() && !window_pending && !is_last) return {};
   watermark_ = std::max(watermark_, complete_until);
   return files_.checkpoint(watermark_, is_last);
 }

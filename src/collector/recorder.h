@@ -3,13 +3,14 @@
 #include <atomic>
 
 #include "collector/collector.h"
-#include "collector/file_series.h"
+#include "collector/errands.h"
 #include "collector/guest_thread.h"
 #include "collector/pacer.h"
+#include "collector/row_pump.h"
 
 namespace warpsight::collector {
 
-// The writer thread: the one place where the rows of a process pass, and the only user of the disk.
+// The writer thread: it flushes the vendor, begins and ends recordings, and is the only user of the disk.
 class Recorder {
  public:
   explicit Recorder(Collector& collector);
@@ -18,42 +19,51 @@ class Recorder {
   // Completes the file as the process exits. It gives up rather than hold the exit for long.
   void finish();
 
+  // For clients, one at a time. A rank that is left out has no thread until it has a client.
+  Status start_thread();
+  // With Options::on_demand. Empty if the writer does not answer.
+  std::optional<Status> begin_recording(const std::string& folder);
+  std::optional<Status> end_recording();
+
  private:
-  enum class Ending { exit, capture_over, cannot_write };
+  enum class Ending { exit, capture_over, asked, cannot_write };
 
   void run();
   Ending record();
   void complete(Ending ending);
+  // After the last recording: flushes for clients, and has tracing turned off.
+  void linger();
   // Returns the final watermark.
   Nanoseconds collect_the_rest(Ending ending);
 
-  // Returns the time up to which the vendor has given back everything.
+  Status open_on_demand(OutputFile file);
+  void close_on_demand();
+
   Nanoseconds flush_vendor(bool force);
-  void gather(bool at_checkpoint);
-  void gather_thread(ThreadLog& log, bool at_checkpoint);
-  void write_gathered();
   Status checkpoint(Nanoseconds complete_until, bool is_last = false);
   void tell_of_no_window();
   // Returns true when the last window has ended and its work is in.
   bool follow_windows(Nanoseconds complete_until);
+  // Our thread must not keep alive a process whose own threads have all ended.
+  void notice_if_alone();
 
   Collector& collector_;
   FileSeries files_;
+  RowPump pump_{collector_, files_};
   Pacer pacer_;
+  Errands errands_{collector_.wake_writer};
   GuestThread thread_;
+  bool has_thread_ = false;
   Event first_checkpoint_;
   std::atomic<bool> exiting_{false};
-  // A sign of life, for the exiting thread.
-  std::atomic<u64> steps_{0};
 
-  RowQueue rows_;
   Capture::Progress windows_;
   Nanoseconds reported_window_end_ = 0;
   bool reported_capturing_ = false;
   Nanoseconds watermark_ = 0;
   Nanoseconds next_slow_round_ = 0;
   bool slow_round_ = true;
-  bool has_new_rows_ = false;
+  Status on_demand_result_;
 };
 
 }  // namespace warpsight::collector

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <optional>
+#include <string>
 #include <unordered_set>
 
 #include "base/units.h"
@@ -42,7 +44,31 @@ class Replays {
     return !pending_.empty() && unfinished_.empty();
   }
 
+  // A kernel that waits for another never ends under replay, and the user must learn which it is.
+  void begin(u64 device, const char* kernel, Nanoseconds now) {
+    const std::lock_guard lock(mutex_);
+    running_[device] = {kernel != nullptr ? kernel : "a kernel", now};
+  }
+  void end(u64 device) {
+    const std::lock_guard lock(mutex_);
+    running_.erase(device);
+  }
+  std::optional<std::string> take_stuck(Nanoseconds now) {
+    const std::lock_guard lock(mutex_);
+    for (const auto& [device, replay] : running_) {
+      if (now >= replay.began + kStuckAfter) return running_.extract(device).mapped().kernel;
+    }
+    return std::nullopt;
+  }
+
  private:
+  static constexpr Nanoseconds kStuckAfter = 30 * kSecond;
+  struct Running {
+    std::string kernel;
+    Nanoseconds began;
+  };
+
+  std::map<u64, Running> running_;
   std::atomic<bool> any_{false};
   std::mutex mutex_;
   std::unordered_set<u64> pending_;

@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "format/costs.h"
 #include "format/folder.h"
 #include "handoff/job.h"
 
@@ -41,10 +42,27 @@ std::vector<Rolled> rolled_files(const std::string& folder, const std::string& s
   return files;
 }
 
+// Readers look for a process's figures beside its first file, so those go on to the next, or with the last.
+void drop(const Rolled& file) {
+  const fs::path next =
+      file.path.parent_path() / format::RolledName{file.name.process, file.name.sequence + 1}.text();
+  std::error_code ignored;
+  const auto hand_on = [&](const std::string& figures, const std::string& successor) {
+    if (fs::exists(next, ignored)) fs::rename(figures, successor, ignored);
+    fs::remove(figures, ignored);
+  };
+  hand_on(format::costs_path(file.path), format::costs_path(next));
+  hand_on(format::figures_path(file.path, format::kPeaks), format::figures_path(next, format::kPeaks));
+  fs::remove(file.path, ignored);
+}
+
 }  // namespace
 
-SizeLimit::SizeLimit(u64 most_bytes) : most_bytes_(most_bytes) {
-  if (const auto rank = handoff::find_rank()) most_bytes_ /= std::max<u64>(rank->world_size.value_or(1), 1);
+SizeLimit::SizeLimit(u64 most_bytes, const std::set<u64>& chosen_ranks) : most_bytes_(most_bytes) {
+  if (const auto rank = handoff::find_rank()) {
+    const u64 all = std::max<u64>(rank->world_size.value_or(1), 1);
+    most_bytes_ /= chosen_ranks.empty() ? all : std::min<u64>(chosen_ranks.size(), all);
+  }
   file_bytes_ = std::max(most_bytes_ / kFilesInLimit, kSmallestFile);
 }
 
@@ -71,8 +89,7 @@ void SizeLimit::make_room(const std::string& folder, const std::string& current)
     if (bytes <= most_bytes_) return;
     if (const auto writer = open.find(file.name.process); writer != open.end() && writer->second == &file)
       continue;
-    std::error_code ignored;
-    fs::remove(file.path, ignored);
+    drop(file);
     bytes -= file.bytes;
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 
 #include "base/units.h"
@@ -9,9 +10,9 @@ namespace warpsight::collector {
 // Keeps a recording under --max-size by deleting its oldest rolled files.
 class SizeLimit {
  public:
-  // The ranks of a job each get an equal share, and delete only their own files, which include those from
-  // before a restart. Other processes have the whole in common.
-  explicit SizeLimit(u64 most_bytes);
+  // The recorded ranks of a job each get an equal share, and delete only their own files, which include those
+  // from before a restart. Other processes have the whole in common. `chosen_ranks` is empty for all.
+  SizeLimit(u64 most_bytes, const std::set<u64>& chosen_ranks);
 
   // What ends the names of the processes that have a share in common.
   static std::string share_suffix();

@@ -93,6 +93,13 @@ void StandingRows::forget_frees() {
   });
 }
 
+void StandingRows::forget_losses(schema::StringId lasting_code) {
+  std::erase_if(notices_, [&](const schema::Notice& row) {
+    return row.severity == schema::Severity::loss && row.code != lasting_code;
+  });
+  last_window_ = {};
+}
+
 void StandingRows::repeat(RowQueue& into) {
   forget_frees();
   for (const schema::Property& row : properties_) into.add(row);

@@ -14,6 +14,8 @@ class StandingRows {
  public:
   void note(schema::Table table, const void* rows, size_t count);
   void repeat(RowQueue& into);
+  // They, and the last window, belong to a recording that has ended.
+  void forget_losses(schema::StringId lasting_code);
 
  private:
   template <class Row>

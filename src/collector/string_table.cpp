@@ -19,7 +19,10 @@ schema::StringId StringTable::intern(std::string_view text, bool is_fleeting) {
   const std::lock_guard lock(mutex_);
   Cache& cache = is_fleeting ? fleeting_ : lasting_;
   if (const auto found = cache.ids.find(text); found != cache.ids.end()) return found->second;
-  if (new_bytes_ > kBacklogLimit) return schema::StringId::absent;
+  if (new_bytes_ > kBacklogLimit) {
+    has_refused_ = true;
+    return schema::StringId::absent;
+  }
   if (cache.bytes > kCacheLimit) cache = {};
   const auto id = static_cast<schema::StringId>(next_id_++);
   new_.push_back({id, std::string(text), is_fleeting});

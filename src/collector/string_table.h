@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <string>
 #include <string_view>
@@ -29,6 +30,8 @@ class StringTable {
 
   // Those numbered since the last call.
   std::vector<Definition> take_new();
+  // Whether a text has ever got no number.
+  bool has_refused() const { return has_refused_; }
 
  private:
   struct Hash : std::hash<std::string_view> {
@@ -47,6 +50,7 @@ class StringTable {
   std::vector<Definition> new_;
   u64 new_bytes_ = 0;
   u64 next_id_ = 0;
+  std::atomic<bool> has_refused_{false};
 };
 
 }  // namespace warpsight::collector

@@ -9,9 +9,21 @@
 #include "collector/process_facts.h"
 
 namespace warpsight::collector {
+namespace {
+
+// Names have at most 15 bytes, which a string holds without allocating.
+std::string own_thread_name() {
+  std::array<char, 16> name{};
+  ::prctl(PR_GET_NAME, name.data());
+  return name.data();
+}
+
+}  // namespace
 
 ThreadLog::ThreadLog(Event& wake_writer)
-    : wake_writer_(wake_writer), thread_(static_cast<u64>(::syscall(SYS_gettid))) {}
+    : wake_writer_(wake_writer),
+      thread_(static_cast<u64>(::syscall(SYS_gettid))),
+      first_name_(own_thread_name()) {}
 
 void ThreadLog::call_writer(CallRing::Added added, const schema::Call& call) {
   added == CallRing::Added::no_room ? add(call) : wake_writer_.raise();
@@ -23,11 +35,12 @@ u64 ThreadLog::exchange(RowQueue& empty) {
   return std::exchange(dropped_, 0);
 }
 
-std::optional<std::string> ThreadLog::new_name() {
-  std::string name;
+std::optional<std::string> ThreadLog::new_name(bool asks_system) {
+  std::string name = reported_name_.empty() ? first_name_ : reported_name_;
   if (retired()) {
     name = last_name_;
-  } else if (auto line = read_file(task_file(thread_, "comm")); line && !line->empty()) {
+  } else if (auto line = asks_system ? read_file(task_file(thread_, "comm")) : std::string();
+             line && !line->empty()) {
     name = line->substr(0, line->size() - 1);
   }
   if (name.empty() || name == reported_name_) return std::nullopt;
@@ -35,10 +48,7 @@ std::optional<std::string> ThreadLog::new_name() {
 }
 
 void ThreadLog::retire() {
-  // Names have at most 15 bytes, which a string holds without allocating.
-  std::array<char, 16> name{};
-  ::prctl(PR_GET_NAME, name.data());
-  last_name_ = name.data();
+  last_name_ = own_thread_name();
   retired_.store(true, std::memory_order_release);
 }
 

@@ -50,8 +50,9 @@ class ThreadLog {
   // Swaps in an empty queue, and returns the number of rows dropped since the last call.
   u64 exchange(RowQueue& empty);
 
-  // The system's name for the thread, if it has changed since the last call. For the writer.
-  std::optional<std::string> new_name();
+  // The thread's name, if it has changed since the last call. For the writer. Asking the system takes a
+  // descriptor from the program for a moment.
+  std::optional<std::string> new_name(bool asks_system);
 
   // Called by the thread as it ends.
   void retire();
@@ -71,6 +72,7 @@ class ThreadLog {
 
   Event& wake_writer_;
   const u64 thread_;
+  const std::string first_name_;
   RowQueue rows_;
   u64 dropped_ = 0;
   std::atomic<bool> retired_{false};

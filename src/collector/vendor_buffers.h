@@ -16,6 +16,11 @@ inline void lend_buffer(Collector& collector, std::uint8_t** buffer, size_t* siz
   *size = *buffer != nullptr ? BufferPool::kBufferSize : 0;
 }
 
+inline void count_vendor_drops(Collector& collector, u64 records) {
+  collector.dropped_records += records;
+  collector.clients.count_vendor_drops(records);
+}
+
 // `drop` counts the records of a buffer for which there is no room.
 template <class Drop>
 void take_back_buffer(Collector& collector, BufferPool::Filled buffer, const Drop& drop) {

@@ -18,6 +18,28 @@ class WorkRows {
     return reinterpret_cast<const Record&>(record);
   }
 
+  static schema::Direction direction(warpsight_copy_kind kind) {
+    switch (kind) {
+      case WARPSIGHT_COPY_HTOD:
+      case WARPSIGHT_COPY_HTOA:
+        return schema::Direction::host_to_device;
+      case WARPSIGHT_COPY_DTOH:
+      case WARPSIGHT_COPY_ATOH:
+        return schema::Direction::device_to_host;
+      case WARPSIGHT_COPY_ATOA:
+      case WARPSIGHT_COPY_ATOD:
+      case WARPSIGHT_COPY_DTOA:
+      case WARPSIGHT_COPY_DTOD:
+        return schema::Direction::device_to_device;
+      case WARPSIGHT_COPY_HTOH:
+        return schema::Direction::host_to_host;
+      case WARPSIGHT_COPY_PTOP:
+        return schema::Direction::peer_to_peer;
+      default:
+        return schema::Direction::absent;
+    }
+  }
+
   template <class Row, class Record>
   Row gpu_work(const Record& record) {
     Row row{.start = collector_.clock.from_vendor(record.start),

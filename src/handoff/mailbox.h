@@ -13,6 +13,7 @@ enum class News : char {
   tracing = 'T',         // GPU tracing has begun in a process; the text is its pid
   not_tracing = 'N',     // it could not; the text says why
   cannot_write = 'D',    // the recording could not be written; the text says why
+  warning = 'A',         // the user should know the text at once
   finished_whole = 'F',  // a process that was tracing has completed its file, and lost nothing
   capturing = 'C',       // more has been captured since the last window_ended
   window_ended = 'W',    // a capture window has ended, and all its work is on disk

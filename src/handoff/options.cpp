@@ -202,8 +202,8 @@ constexpr std::array<OptionSpec, 31> kSpecs{{
     {"--continuous", "WARPSIGHT_CONTINUOUS", nullptr,
      "For servers and long jobs: short for --duty 100ms/10s --graphs graph --max-size 1GiB",
      set_switch<&Options::continuous>},
-    {"--duty", "WARPSIGHT_DUTY", "TIME/TIME", "Trace for the first time in every stretch of the second",
-     set_duty},
+    {"--duty", "WARPSIGHT_DUTY", "TIME/TIME",
+     "How long to trace, and how often: 100ms/10s traces 100ms in every 10s", set_duty},
     {"--max-size", "WARPSIGHT_MAX_SIZE", "SIZE",
      "Roll the files, and drop the oldest to stay under this size, such as 500MB", set_max_size},
     {"--paused", "WARPSIGHT_PAUSED", nullptr, "Trace only from `warpsight start DIR` to `warpsight stop DIR`",
@@ -258,6 +258,8 @@ Options read_options(std::vector<Error>& problems, const char* const* defaults) 
   }
   // A graph whose nodes have once been traced stays slow.
   if (options.is_paced() && !variable("WARPSIGHT_GRAPHS")) options.whole_graphs = true;
+  // CUPTI's records of it cannot be turned off between the windows.
+  if (options.duty && !variable("WARPSIGHT_TRACE")) options.kinds.remove(Kind::overhead);
   if (options.duty && options.trigger != Trigger::none) {
     problems.push_back(
         {"--duty and --continuous choose their own windows. Leave out either them or --capture."});

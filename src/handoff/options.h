@@ -69,8 +69,10 @@ struct Options {
   std::optional<Duty> duty;
   std::optional<u64> max_size;
   std::set<u64> ranks;  // all if empty
+  // No flag sets it: a client of the API has started the collector, and begins and ends its recordings.
+  bool on_demand = false;
 
-  bool is_paced() const { return duty || paused; }
+  bool is_paced() const { return duty || paused || on_demand; }
   bool has_windows() const { return delay || duration || trigger != Trigger::none || is_paced(); }
   bool leaves_out_this_rank() const;
 };

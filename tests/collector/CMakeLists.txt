@@ -14,6 +14,7 @@ warpsight_stand_in(stand_in_cupti cupti 13 stand_in/activity.cpp stand_in/callba
                    stand_in/pc_sampling.cpp stand_in/unified_memory.cpp)
 warpsight_stand_in(stand_in_driver cuda 1 stand_in/driver.cpp)
 warpsight_stand_in(stand_in_nvml nvidia-ml 1 stand_in/driver.cpp)
+add_library(partial_cupti MODULE stand_in/partial.cpp)
 target_include_directories(stand_in_cupti PUBLIC .)
 target_compile_options(stand_in_cupti PRIVATE -O1)
 
@@ -26,4 +27,4 @@ target_sources(collector_tests PRIVATE recorded.cpp)
 if(WARPSIGHT_HAVE_COUNTERS)
   target_sources(collector_tests PRIVATE pc_samples.cpp)
 endif()
-add_dependencies(collector_tests scripted_target warpsight_cupti)
+add_dependencies(collector_tests partial_cupti scripted_target warpsight_cupti)

@@ -18,6 +18,7 @@ using ::testing::UnorderedElementsAre;
 
 std::vector<size_t> kernels_per_file(const Recorded& run) {
   std::vector<size_t> counts;
+  counts.reserve(run.files.size());
   for (const RecordedFile& file : run.files) counts.push_back(file.count<Kernel>());
   return counts;
 }
@@ -151,8 +152,13 @@ TEST(Exec, AfterForkRecordsTheChildAndNotTheParentTwice) {
 }
 
 TEST(Signals, AreNeverTakenByOurThreads) {
-  const Recorded run("init launch:1 sleep:300 catch:10 signal-group:10 caught");
-  EXPECT_EQ(run.outcome.out, "caught 1\n");
+  const Recorded run("init launch:1 sleep:300 catch:10 signal-blocked:10 caught");
+  EXPECT_EQ(run.outcome.out, "caught 0\ncaught 1\n");
+}
+
+TEST(Cancellation, WaitsUntilTheThreadHasLeftTheCollector) {
+  EXPECT_EQ(Recorded("cancelled:push:first init launch:1").outcome.status, 0);
+  EXPECT_EQ(Recorded("init cancelled:launch-for:700", {"WARPSIGHT_DUTY=10ms/50ms"}).outcome.status, 0);
 }
 
 TEST(Output, SurvivesAChangeOfFolder) {
@@ -194,6 +200,11 @@ TEST(Losses, BehindAStalledWriterKeptPlusDroppedIsWhatWasMade) {
   const size_t facts = file.count<Device>() + file.count<Context>() + file.count<Stream>();
   EXPECT_GT(file.last_checkpoint().dropped_records, 0U);
   EXPECT_EQ(file.count<Kernel>() + facts + file.last_checkpoint().dropped_records, 1'400'003U);
+}
+
+TEST(Losses, OfNamesBehindAStalledWriterAreReported) {
+  const Recorded run("init launch:1 sleep:300 stall launch:1 sleep:500 new-names:700 unstall");
+  EXPECT_THAT(run.file().notices(), HasSubstr("have no name"));
 }
 
 TEST(Losses, ABufferThatNeverComesBackIsReported) {

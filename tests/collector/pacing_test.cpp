@@ -45,10 +45,43 @@ TEST(Duty, WindowsHoldTheirOwnWorkWhole) {
   EXPECT_THAT(run.file().notices(), Not(HasSubstr("withheld")));
 }
 
+TEST(Duty, TracingIsOffBetweenWindowsAndIsNotSwitchedUnderACall) {
+  std::string steps = "init call:cuGraphInstantiateWithFlags background:2";
+  for (int i = 0; i < 4; ++i) steps += " blocking-copy:350 graph:3 await-untraced";
+  const Recorded run(steps, {"WARPSIGHT_DUTY=20ms/200ms"});
+  EXPECT_EQ(std::pair(run.outcome.status, run.outcome.err), std::pair(0, std::string()));
+  const auto calls = run.file().names<Call>();
+  EXPECT_GT(calls.count("cuLaunchKernel"), 0U);
+  EXPECT_EQ(calls.count("cudaLaunchKernel_v7000"), 0U);
+  EXPECT_EQ(run.file().names<Kernel>().count("node"), 0U);
+}
+
+TEST(Duty, TracingStaysOnWhereSwitchingItIsNotSafe) {
+  for (const std::string reason : {"STAND_IN_VERSION=130000", "WARPSIGHT_GRAPHS=node"}) {
+    const Recorded run("init is-traced sleep:700 is-traced", {"WARPSIGHT_DUTY=10ms/300ms", reason});
+    EXPECT_EQ(run.outcome.out, "traced\ntraced\n") << reason;
+    EXPECT_EQ(run.file().notices().find("always-tracing") != std::string::npos,
+              reason.starts_with("STAND_IN"));
+  }
+}
+
+TEST(Duration, TracingGoesOffAfterItThoughThreadsWork) {
+  const Recorded run("init background:3 graph:2 blocking-copy:1200 await-untraced",
+                     {"WARPSIGHT_DURATION=500ms"});
+  EXPECT_EQ(std::tuple(run.outcome.status, run.outcome.err, run.file().has_trailer), std::tuple(0, "", true));
+}
+
+TEST(Fork, AChildOfAParentThatOnlyAnnotatedHasItsCalls) {
+  const Recorded run("push:parent fork init launch:3 sync done");
+  size_t launches = 0;
+  for (const RecordedFile& file : run.files) launches += file.names<Call>().count("cudaLaunchKernel_v7000");
+  EXPECT_EQ(launches, 3U);
+}
+
 TEST(Rolling, EachFileHasItsOwnNamesFactsOpenRangesAndAllocations) {
   std::string steps = "push:all init round-trip:1 allocate sleep:300";
   for (int i = 0; i < 4; ++i) steps += " launch:15000 sleep:250";
-  const Recorded run(steps, {"WARPSIGHT_MAX_SIZE=2MB"});
+  const Recorded run(steps, {"WARPSIGHT_MAX_SIZE=1MB"});
   ASSERT_GE(run.files.size(), 2U);
   size_t kernels = 0;
   for (const RecordedFile& file : run.files) {

@@ -16,7 +16,7 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::Pair;
 
-const std::string kOn = "WARPSIGHT_SOURCE=1";
+const std::string kSourceOn = "WARPSIGHT_SOURCE=1";
 
 // By "the module's content/function".
 std::map<std::string, u64> samples_of(const Recorded& run) {
@@ -30,7 +30,7 @@ std::map<std::string, u64> samples_of(const Recorded& run) {
 
 TEST(PcSamples, AllArriveAndOnlyTheSampledModulesAreKept) {
   const Recorded run("init module:idle module:first named:a named:a sleep:700 module:second named:a named:b",
-                     {kOn});
+                     {kSourceOn});
   EXPECT_THAT(samples_of(run), ElementsAre(Pair("first/a", 20), Pair("second/a", 10), Pair("second/b", 10)));
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(run.scratch / "recording/cubins"), {}), 2);
   const PcSample row = run.file().rows<PcSample>().at(0);
@@ -44,25 +44,25 @@ TEST(PcSamples, FollowWindowsAndTheChoiceOfKernels) {
   const Recorded run(
       "init module:m named:in1 push:step named:in2 named:other pop named:in3 push:step named:in4 pop "
       "named:in5",
-      {kOn, "WARPSIGHT_CAPTURE=nvtx:step", "WARPSIGHT_KERNEL=^in"});
+      {kSourceOn, "WARPSIGHT_CAPTURE=nvtx:step", "WARPSIGHT_KERNEL=^in"});
   EXPECT_THAT(samples_of(run), ElementsAre(Pair("m/in2", 10), Pair("m/in4", 10)));
 }
 
 TEST(PcSamples, GoOnInTheNextContextButNotInASecondOne) {
-  const Recorded run("init module:m named:a destroy-context named:b switch-context launch:1", {kOn});
+  const Recorded run("init module:m named:a destroy-context named:b switch-context launch:1", {kSourceOn});
   EXPECT_THAT(samples_of(run), ::testing::IsSupersetOf({Pair("m/a", 10), Pair("m/b", 10)}));
   EXPECT_THAT(run.file().notices(), HasSubstr("one context at a time"));
 }
 
 TEST(PcSamples, ResumeAfterAnOverflowAndReportIt) {
-  const Recorded run("init module:m named:lost overflow sleep:800 named:kept", {kOn});
+  const Recorded run("init module:m named:lost overflow sleep:800 named:kept", {kSourceOn});
   EXPECT_EQ(samples_of(run)["m/kept"], 10U);
   EXPECT_THAT(run.file().notices(), HasSubstr("faster than they could be decoded"));
 }
 
 TEST(PcSamples, NeverStopWhileAnotherThreadLaunches) {
   for (const char* ending : {"WARPSIGHT_DURATION=200ms", "WARPSIGHT_QUIET=1"}) {
-    const Recorded run("init module:m background:4 sleep:700 exit:7", {kOn, ending});
+    const Recorded run("init module:m background:4 sleep:700 exit:7", {kSourceOn, ending});
     EXPECT_EQ(run.outcome.status, 7);
     EXPECT_GT(samples_of(run)["m/_Z4workv"], 0U);
     EXPECT_THAT(run.file().notices(), Not(HasSubstr("Source samples are missing")));
@@ -70,7 +70,7 @@ TEST(PcSamples, NeverStopWhileAnotherThreadLaunches) {
 }
 
 TEST(PcSamples, DoNotHoldTheExitForAKernelThatRunsOn) {
-  const Recorded run("init module:m long:600000 exit:3", {kOn});
+  const Recorded run("init module:m long:600000 exit:3", {kSourceOn});
   EXPECT_EQ(run.outcome.status, 3);
   EXPECT_TRUE(run.file().has_trailer);
   EXPECT_THAT(run.file().notices(), HasSubstr("kernels were still running"));
@@ -79,7 +79,7 @@ TEST(PcSamples, DoNotHoldTheExitForAKernelThatRunsOn) {
 TEST(PcSamples, WithoutPermissionOrInAnOldCuptiOneNoticeSaysSoAndTheTimelineIsWhole) {
   for (const auto& [setting, words] : {std::pair("STAND_IN_SAMPLING=35", "keeps counters for administrators"),
                                        {"STAND_IN_VERSION=24", "12.8 Update 1 or later"}}) {
-    const Recorded run("init module:m launch:5", {kOn, setting});
+    const Recorded run("init module:m launch:5", {kSourceOn, setting});
     EXPECT_EQ(run.file().count<Kernel>(), 5U);
     EXPECT_EQ(run.file().count<Notice>(), 1U);
     EXPECT_THAT(run.file().notices(), AllOf(HasSubstr("source-unavailable"), HasSubstr(words)));

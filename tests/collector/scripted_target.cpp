@@ -23,11 +23,12 @@
 
 #include "stand_in/gpu.h"
 
-extern "C" int cuDriverGetVersion(int* version);
+extern "C" int cuInit(unsigned flags);
 
 namespace {
 
 using Text = const std::string&;
+using Clock = std::chrono::steady_clock;
 constexpr std::uint64_t kMillisecond = 1'000'000;
 
 char** remaining_steps = nullptr;
@@ -40,10 +41,22 @@ void await_file(Text path) {
   for (int waited = 0; waited < 60'000 && ::access(path.c_str(), F_OK) != 0; waited += 5) sleep_ms(5);
 }
 
+void await_untraced() {
+  for (int waited = 0; stand_in::traces_work(); waited += 5) {
+    if (waited > 20'000) std::abort();
+    sleep_ms(5);
+  }
+}
+
+void print_enabled_kinds() {
+  for (int kind = 0; kind < 128; ++kind) {
+    if (stand_in::is_kind_enabled(kind)) std::printf("%d\n", kind);
+  }
+}
+
 // What cuInit does.
 void initialise() {
-  int version = 0;
-  cuDriverGetVersion(&version);
+  cuInit(0);
   const char* path = std::getenv("CUDA_INJECTION64_PATH");
   if (path == nullptr) return;
   void* library = ::dlopen(path, RTLD_NOW);
@@ -113,13 +126,69 @@ void launch_from_a_false_frame() {
   frame = nullptr;
 }
 
-void launch_while_cancelled() {
-  std::thread([] {
+void run_step(Text step);
+
+// The step must come back, and the thread end at its own next chance.
+void run_while_cancelled(Text step) {
+  bool came_back = false;
+  std::thread([&] {
     ::pthread_cancel(::pthread_self());
-    launch(1);
+    run_step(step);
+    came_back = true;
     ::pthread_testcancel();
     std::abort();
   }).join();
+  if (!came_back) std::abort();
+}
+
+void launch_for(int ms) {
+  for (const auto end = Clock::now() + std::chrono::milliseconds(ms); Clock::now() < end;) launch(1);
+}
+
+// As one who redirects stdin does. Prints how often another thread had taken that descriptor.
+void reopen_input(int ms) {
+  int misses = 0;
+  for (const auto end = Clock::now() + std::chrono::milliseconds(ms); Clock::now() < end;) {
+    ::close(0);
+    if (const int opened = ::open("/dev/null", O_RDONLY); opened != 0) misses += 1 + ::close(opened);
+  }
+  std::printf("%d taken\n", misses);
+}
+
+// Computes with every signal blocked, and prints those that have come meanwhile.
+void print_held_signals(int ms) {
+  sigset_t signals;
+  ::sigfillset(&signals);
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  // One may have been asked for already.
+  const timespec at_once{};
+  sleep_ms(100);
+  while (::sigtimedwait(&signals, nullptr, &at_once) > 0) continue;
+  std::puts("blocked");
+  for (const auto end = Clock::now() + std::chrono::milliseconds(ms); Clock::now() < end;) continue;
+  for (int signal = 0; (signal = ::sigtimedwait(&signals, nullptr, &at_once)) > 0;)
+    std::printf("%d\n", signal);
+}
+
+void signal_self_while_blocked(int signal) {
+  sigset_t blocked;
+  ::sigemptyset(&blocked);
+  ::sigaddset(&blocked, signal);
+  ::pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+  ::kill(::getpid(), signal);
+  sleep_ms(200);
+  std::printf("caught %d\n", signals_caught.load());
+  ::pthread_sigmask(SIG_UNBLOCK, &blocked, nullptr);
+}
+
+// From a child, since the launcher passes on the program's own to its parent.
+void signal_launcher(int signal) {
+  const pid_t launcher = ::getppid();
+  if (::fork() == 0) ::_exit(::kill(launcher, signal));
+}
+
+void mark_with_new_names(int count) {
+  for (int i = 0; i < count; ++i) nvtxMarkA((std::to_string(i) + std::string(100'000, 'x')).c_str());
 }
 
 // It takes effect at the next exec.
@@ -211,17 +280,25 @@ const std::map<std::string, std::function<void(Text)>> kSteps{
     {"background", [](Text threads) { launch_until_exit(number(threads)); }},
     {"coroutine", [](Text kibibytes) { run_coroutine(number(kibibytes) << 10, [] { launch(1); }); }},
     {"false-frame", [](Text) { run_coroutine(1 << 20, launch_from_a_false_frame); }},
-    {"cancelled", [](Text) { launch_while_cancelled(); }},
+    {"cancelled", run_while_cancelled},
+    {"launch-for", [](Text ms) { launch_for(number(ms)); }},
     {"tick", [](Text count) { tick(number(count)); }},
+    {"blocking-copy", [](Text ms) { stand_in::blocking_copy(number(ms) * kMillisecond); }},
+    {"await-untraced", [](Text) { await_untraced(); }},
+    {"is-traced", [](Text) { std::puts(stand_in::traces_work() ? "traced" : "untraced"); }},
+    {"kinds", [](Text) { print_enabled_kinds(); }},
+    {"impossible-times", [](Text) { stand_in::launch_with_impossible_times(); }},
     {"drop", [](Text count) { stand_in::drop_records(number(count)); }},
     {"fatal", [](Text) { stand_in::report_fatal_error(); }},
     {"keep-buffer", [](Text) { stand_in::keep_next_buffer(); }},
     {"rival", [](Text) { stand_in::turn_kernels_off(); }},
     {"stall", [](Text) { stand_in::stall_readers(true); }},
+    {"unstall", [](Text) { stand_in::stall_readers(false); }},
     {"flood", [](Text graphs) { flood_stalled_writer(number(graphs)); }},
 
     {"push", [](Text name) { nvtxRangePushA(name.c_str()); }},
     {"pop", [](Text) { nvtxRangePop(); }},
+    {"new-names", [](Text count) { mark_with_new_names(number(count)); }},
     {"annotate", [](Text) { annotate(); }},
 
     {"sleep", [](Text ms) { sleep_ms(number(ms)); }},
@@ -230,6 +307,11 @@ const std::map<std::string, std::function<void(Text)>> kSteps{
     {"say", [](Text text) { std::fprintf(stderr, "%s\n", text.c_str()); }},
     {"cd", [](Text path) { std::printf("%d\n", ::chdir(path.c_str())); }},
     {"reuse-descriptors", reuse_descriptors},
+    {"reopen-input", [](Text ms) { reopen_input(number(ms)); }},
+    {"use-up-descriptors",
+     [](Text) {
+       while (::dup(2) >= 0) continue;
+     }},
     {"raise-stack-limit", [](Text) { raise_stack_limit(); }},
     {"fork", [](Text) { fork_child(); }},
     {"done", [](Text) { std::exit(0); }},
@@ -238,19 +320,22 @@ const std::map<std::string, std::function<void(Text)>> kSteps{
     {"_exit", [](Text status) { ::_exit(number(status)); }},
     {"pthread_exit", [](Text) { ::pthread_exit(nullptr); }},
     {"raise", [](Text signal) { std::raise(number(signal)); }},
-    {"signal-launcher", [](Text signal) { ::kill(::getppid(), number(signal)); }},
+    {"signal-launcher", [](Text signal) { signal_launcher(number(signal)); }},
+    {"signal-blocked", [](Text signal) { signal_self_while_blocked(number(signal)); }},
+    {"held-signals", [](Text ms) { print_held_signals(number(ms)); }},
     {"signal-group", [](Text signal) { ::kill(0, number(signal)); }},
     {"catch", [](Text signal) { std::signal(number(signal), [](int) { ++signals_caught; }); }},
     {"caught", [](Text) { std::printf("caught %d\n", signals_caught.load()); }},
 };
 
+void run_step(Text step) {
+  const size_t colon = step.find(':');
+  kSteps.at(step.substr(0, colon))(colon == std::string::npos ? "" : step.substr(colon + 1));
+}
+
 }  // namespace
 
 int main(int, char** argv) {
   std::setvbuf(stdout, nullptr, _IONBF, 0);
-  for (remaining_steps = argv + 1; *remaining_steps != nullptr;) {
-    const std::string step = *remaining_steps++;
-    const size_t colon = step.find(':');
-    kSteps.at(step.substr(0, colon))(colon == std::string::npos ? "" : step.substr(colon + 1));
-  }
+  for (remaining_steps = argv + 1; *remaining_steps != nullptr;) run_step(*remaining_steps++);
 }

@@ -13,6 +13,13 @@ using collector::StackLottery;
 using schema::Call;
 using schema::kAbsent;
 
+// A file's rows are in no order: the calls that found their ring full overtake the others.
+std::vector<Call> calls_by_start(const Recorded& run) {
+  std::vector<Call> calls = run.file().rows<Call>();
+  std::ranges::sort(calls, {}, &Call::start);
+  return calls;
+}
+
 // A thread on an invented clock.
 struct Caller {
   bool call(CallKind kind, u64 site, Nanoseconds length, Nanoseconds stack_cost) {
@@ -74,7 +81,7 @@ TEST(NativeStacks, SurviveAStackOfRubbish) {
   std::vector<u64> words(512);
   const collector::MemoryView view{0x10000, {reinterpret_cast<const char*>(words.data()), 4096}};
   size_t deepest = 0;
-  for (u64 seed = 0; seed < 300; ++seed) {
+  for (u64 seed = 0; seed < 3000; ++seed) {
     for (u64 i = 0; i < words.size(); ++i) {
       const u64 random = hash_of({seed, i});
       words[i] = std::array{random, code + random % 50'000, more_code + random % 50'000,
@@ -88,7 +95,7 @@ TEST(NativeStacks, SurviveAStackOfRubbish) {
 
 TEST(CallStacks, AHotLoopIsSampled) {
   const Recorded run("init launch:50000 sync");
-  const std::vector<Call> calls = run.file().rows<Call>();
+  const std::vector<Call> calls = calls_by_start(run);
   const auto stacks =
       std::count_if(calls.begin(), calls.end(), [](auto& call) { return call.stack != kAbsent; });
   EXPECT_GT(stacks, 10);
@@ -102,7 +109,7 @@ TEST(CallStacks, AHotLoopIsSampled) {
 }
 
 TEST(CallStacks, ACallAfterASleepHasAStackAndTheTimeAsleep) {
-  const std::vector<Call> calls = Recorded("init launch:5000 sleep:50 launch:1").file().rows<Call>();
+  const std::vector<Call> calls = calls_by_start(Recorded("init launch:5000 sleep:50 launch:1"));
   EXPECT_EQ(calls.front().asleep_ns, kAbsent);
   EXPECT_NE(calls.back().stack, kAbsent);
   EXPECT_GT(calls.back().asleep_ns, 45 * kMillisecond);
@@ -116,7 +123,7 @@ TEST(CallStacks, ACallAfterASleepHasAStackAndTheTimeAsleep) {
 class AnUnusualCaller : public ::testing::TestWithParam<const char*> {};
 
 TEST_P(AnUnusualCaller, SurvivesAndGetsAStack) {
-#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+#ifdef WARPSIGHT_SANITIZED
   GTEST_SKIP() << "the sanitizers need large stacks and their own layout of memory";
 #endif
   const Recorded run(GetParam());
@@ -125,8 +132,22 @@ TEST_P(AnUnusualCaller, SurvivesAndGetsAStack) {
 }
 
 INSTANTIATE_TEST_SUITE_P(CallStacks, AnUnusualCaller,
-                         ::testing::Values("init coroutine:12", "init cancelled",
+                         ::testing::Values("init coroutine:12", "init cancelled:launch:1",
                                            "raise-stack-limit exec init launch:1 false-frame"));
+
+TEST(HostSamples, SendNoSignalToAThreadThatHasBlockedThemSinceItsFirstCall) {
+  EXPECT_EQ(Recorded("init launch:1 held-signals:200", {"WARPSIGHT_HOST_SAMPLES=1"}).outcome.out,
+            "blocked\n");
+}
+
+TEST(HostSamples, TakeNoDescriptorOfTheProgram) {
+#ifdef __SANITIZE_THREAD__
+  GTEST_SKIP() << "the sanitizer knows of only one table of descriptors";
+#endif
+  if (::close_range(~0U, ~0U, 0) != 0) GTEST_SKIP() << "this system has no close_range";
+  const Recorded run("init launch:1 sleep:500 reopen-input:1700", {"WARPSIGHT_HOST_SAMPLES=1"});
+  EXPECT_EQ(run.outcome.out, "0 taken\n");
+}
 
 TEST(HostSamples, FollowThreadsThatComeAndGoAndSurviveAFork) {
   const Recorded run("init threads:16 background:3 fork launch:10 done sleep:100 exit:5",

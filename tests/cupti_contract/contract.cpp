@@ -5,6 +5,7 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <exception>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -137,7 +138,7 @@ void check_flushing() {
 
 }  // namespace
 
-int main() {
+int main() try {
   const auto library = cupti::load_cupti(std::nullopt);
   const auto resolved = library ? cupti::Functions::resolve(*library) : library.error();
   if (!resolved) {
@@ -163,4 +164,7 @@ int main() {
   check_flushing();
   std::printf("%d of %d claims hold for %s\n", checks - failures, checks, library->path.c_str());
   return failures == 0 ? 0 : 1;
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 1;
 }

@@ -15,13 +15,13 @@ int main(int argc, char** argv) {
   int device = 0;
   musaMalloc(&data, kBytes);
   musaMalloc(&data, 1ULL << 50);
-  for (int step = argc > 1 ? std::atoi(argv[1]) : 0; step > 0; --step) {
+  for (long step = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 0; step > 0; --step) {
     musaGetDevice(&device);
     musaMemcpy(data, host, kBytes, musaMemcpyHostToDevice);
     musaLaunchKernel(reinterpret_cast<void*>(first_kernel), 100, 256, nullptr, 0, nullptr);
     musaLaunchKernel(reinterpret_cast<void*>(second_kernel), 50, 256, nullptr, 0, nullptr);
     musaStreamSynchronize(nullptr);
-    if (argc > 2) usleep(1000 * std::atoi(argv[2]));
+    if (argc > 2) usleep(1000 * std::strtol(argv[2], nullptr, 10));
   }
   musaFree(data);
 }

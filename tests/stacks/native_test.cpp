@@ -40,7 +40,8 @@ TEST_P(EachBuild, FindsTheLineWhateverTheShapeOfTheStack) {
     const std::vector<std::string> names = functions(launch.stack);
     if (std::count(names.begin(), names.end(), "main") > 0) reach_main.insert(launch.site.function);
   }
-  EXPECT_THAT(reach_main, ::testing::IsSupersetOf({"inlined", "with_odd_frame", "operator()"}));
+  EXPECT_THAT(reach_main, ::testing::IsSupersetOf({"inlined", "with_odd_frame"}));
+  EXPECT_THAT(reach_main, ::testing::Contains(::testing::EndsWith("operator()")));
 }
 
 TEST_P(EachBuild, HostSamplesNameGapsAndInterruptNothing) {
@@ -70,8 +71,9 @@ TEST_F(NativeStacks, HostSamplesGiveWayToAHandlerThatComesLater) {
 }
 
 TEST_F(NativeStacks, ALibraryThatReplacesAnotherHasItsOwnLines) {
-  record({kPrograms + "host_program", "plugins", kLibraries + "libplugin1.so", kLibraries + "libplugin2.so"});
-  EXPECT_EQ(launches().size(), 3);
+  record({kPrograms + "host_program", "plugins", kLibraries + "libplugin1.so", kLibraries + "libplugin3.so",
+          kLibraries + "libplugin2.so"});
+  EXPECT_EQ(launches().size(), 4);
   EXPECT_THAT(misplaced("plugin.cpp"), IsEmpty());
 }
 

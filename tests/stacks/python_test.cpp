@@ -14,9 +14,23 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
 constexpr const char* kProgram = WARPSIGHT_SOURCE_DIR "/tests/stacks/programs/lines.py";
-constexpr const char* kAutograd = R"(
+constexpr const char* kAutograd = R"py(
+import _thread
+
 def backward(launch, kernel):
     launch(kernel)
+
+def apply(launch, kernel, done):
+    generated = {}
+    exec("def launcher(launch, kernel): launch(kernel)", generated)
+    generated["launcher"](launch, kernel)
+    done.release()
+
+def compiled_backward(launch, kernel):
+    done = _thread.allocate_lock()
+    done.acquire()
+    _thread.start_new_thread(apply, (launch, kernel, done))
+    done.acquire()
 
 class Entered:
     def __init__(self, launch, kernel):
@@ -25,7 +39,7 @@ class Entered:
         self.launch(self.kernel)
     def __exit__(self, *_):
         pass
-)";
+)py";
 
 // The system's, those on PATH by their version, and any in WARPSIGHT_TEST_PYTHONS.
 std::set<std::string> pythons_of_version(int minor) {

@@ -29,6 +29,7 @@ void CounterSampler::on_call(CUcontext context) {
       cupti_.device_id(context, &device) != CUPTI_SUCCESS) {
     return;
   }
+  const NoCancellation guard;
   const Nanoseconds began = collector_.clock.now(), deadline = steady_now() + kLongestStart;
   Gpu* gpu = gpu_of(device);
   if (gpu == nullptr || gpu->is_settled) return;

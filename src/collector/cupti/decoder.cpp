@@ -11,30 +11,6 @@ namespace {
 using handoff::Kind;
 using schema::kAbsent;
 
-schema::MemoryKind memory_kind(u64 kind) { return enum_up_to(schema::MemoryKind::managed_static, kind); }
-
-schema::Direction direction(unsigned kind) {
-  switch (kind) {
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-      return schema::Direction::host_to_device;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-      return schema::Direction::device_to_host;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
-    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
-      return schema::Direction::device_to_device;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
-      return schema::Direction::host_to_host;
-    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
-      return schema::Direction::peer_to_peer;
-    default:
-      return schema::Direction::absent;
-  }
-}
-
 // CUPTI numbers the compiler 1, and the other kinds from 1 in the upper half.
 schema::OverheadKind overhead_kind(std::uint32_t kind) {
   if (kind == CUPTI_ACTIVITY_OVERHEAD_DRIVER_COMPILER) return schema::OverheadKind::compiler;
@@ -78,7 +54,7 @@ template <class Record>
 schema::Copy Decoder::copy(const Record& record) {
   auto row = gpu_work<schema::Copy>(record);
   row.bytes = record.bytes;
-  row.direction = direction(record.copyKind);
+  row.direction = direction(copy_kind(record.copyKind));
   row.source_kind = memory_kind(record.srcKind);
   row.destination_kind = memory_kind(record.dstKind);
   if ((record.flags & CUPTI_ACTIVITY_FLAG_MEMCPY_ASYNC) != 0) row.flags = schema::Copy::kAsync;
@@ -177,7 +153,8 @@ void Decoder::decode(const CUpti_Activity& record, RowQueue& rows) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
     case CUPTI_ACTIVITY_KIND_KERNEL: {
       const schema::Kernel row = kernel(as<CUpti_ActivityKernel9>(record));
-      return audit_.count_record(row, keep(Kind::kernel, row, rows));
+      if (keep(Kind::kernel, row, rows)) audit_.count_record(row, row.end == kAbsent);
+      return;
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY:
       keep(Kind::copy, plain_copy(as<CUpti_ActivityMemcpy5>(record)), rows);

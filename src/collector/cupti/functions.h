@@ -44,6 +44,7 @@ struct Functions {
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records = nullptr;
 
   // Null in older versions, whose headers do not declare them either.
+  decltype(&cuptiActivityEnable) enable_and_dump = nullptr;
   struct SubscriberNames {
     size_t struct_size;
     const char* ours;

@@ -75,6 +75,7 @@ class Replayer final : public KernelCounters {
     if (role == Role::begins_capture) ++captures_;
     // Replay waits for the GPU, which is an error while any stream is captured.
     if (chosen && captures_ == 0 && !gpu.has_failed) state_.started = start_replay(gpu, call.context);
+    if (state_.started) collector_.replays.begin(gpu.id, call.symbolName, steady_now());
   }
 
   void on_exit(Role role, const CUpti_CallbackData& call) override {
@@ -197,6 +198,7 @@ class Replayer final : public KernelCounters {
   void finish_replay(Gpu& gpu, LaunchChoice::Chosen chosen, const CUpti_CallbackData& call, bool launched) {
     const Working working;
     const auto values = gpu.session->stop();
+    collector_.replays.end(gpu.id);
     if (!values) {
       gpu.session->leave(call.context);
       fail(gpu, values.error());

@@ -140,16 +140,19 @@ Error not_found(const Paths& folders, const Paths& refusals) {
           ", and on the library path." + way_out};
 }
 
+std::optional<int> ask_loaded_driver(const char* question) {
+  void* driver = ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  void* function = driver != nullptr ? ::dlsym(driver, question) : nullptr;
+  int answer = 0;
+  if (function == nullptr || reinterpret_cast<int (*)(int*)>(function)(&answer) != 0) return std::nullopt;
+  return answer;
+}
+
 }  // namespace
 
-std::optional<int> loaded_driver_version() {
-  void* driver = ::dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-  void* get_version = driver != nullptr ? ::dlsym(driver, "cuDriverGetVersion") : nullptr;
-  int version = 0;
-  if (get_version == nullptr || reinterpret_cast<int (*)(int*)>(get_version)(&version) != 0)
-    return std::nullopt;
-  return version;
-}
+std::optional<int> loaded_driver_version() { return ask_loaded_driver("cuDriverGetVersion"); }
+
+bool has_driver_started() { return ask_loaded_driver("cuDeviceGetCount").has_value(); }
 
 Result<LoadedCupti> load_cupti(std::optional<int> driver_version) {
   if (const auto chosen = variable(kLibraryVariable)) {

@@ -19,6 +19,9 @@ struct LoadedCupti {
 // The newest CUDA version that the driver in this process supports, such as 13000. Empty if none is loaded.
 std::optional<int> loaded_driver_version();
 
+// Whether cuInit has finished. Asking does not start it.
+bool has_driver_started();
+
 // Loads the first CUPTI that fits the driver, trying: WARPSIGHT_CUPTI_LIB alone, if it is set; a copy that
 // the process holds; Python wheels; toolkits; the system's library path. The error says where it looked.
 Result<LoadedCupti> load_cupti(std::optional<int> driver_version);

@@ -67,7 +67,7 @@ class Message {
 
 template <class Work>
 void with_ranges(const Work& work) {
-  if (Collector* collector = running_collector()) as_guest([&] { work(collector->ranges); });
+  if (Collector* collector = running_collector()) as_brief_guest([&] { work(collector->ranges); });
 }
 
 template <class Source>

@@ -15,7 +15,7 @@ namespace {
 using schema::CounterSample;
 
 // A burst takes about 10 MiB.
-constexpr size_t kHardwareBufferBytes = 64 * kMiB;
+constexpr size_t kSampleBufferBytes = 64 * kMiB;
 
 class PmSession final : public SampleSource {
  public:
@@ -41,7 +41,7 @@ class PmSession final : public SampleSource {
     WARPSIGHT_PARAMETERS(CUpti_PmSampling_SetConfig_Params, config);
     config.configSize = set_->schedule.image.size();
     config.pConfig = set_->schedule.image.data();
-    config.hardwareBufferSize = kHardwareBufferBytes;
+    config.hardwareBufferSize = kSampleBufferBytes;
     config.samplingInterval = counts_cycles ? interval * 3 / 2 : interval;
     config.triggerMode = counts_cycles ? CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_SYSCLK_INTERVAL
                                        : CUPTI_PM_SAMPLING_TRIGGER_MODE_GPU_TIME_INTERVAL;

@@ -2,19 +2,16 @@
 
 #include <array>
 
-#include "collector/call_names.h"
-#include "collector/call_tracker.h"
 #include "collector/lifecycle.h"
-#include "cupti/activity.h"
-#include "cupti/arguments.h"
-#include "cupti/counter_sampler.h"
-#include "cupti/kernel_counters.h"
+#include "cupti/calls.h"
 #include "cupti/pc_sampler.h"
 
 namespace warpsight::collector::cupti {
 namespace {
 
 using handoff::Kind;
+
+constexpr std::chrono::milliseconds kTimeToLeaveACall{20};
 
 // Newer than the oldest headers that we build with.
 constexpr auto kStateDomain = static_cast<CUpti_CallbackDomain>(6);
@@ -24,48 +21,34 @@ struct StateNotification {
   const char* message;
 };
 
-// CUDA 13.0 has about 830 driver and 510 runtime functions.
-constexpr CUpti_CallbackId kMostFunctions = 2048;
-
-struct alignas(64) Hook {
-  Function function;
-  ArgumentReader read_arguments = nullptr;
-  bool per_thread_streams = false;
-  LaunchAudit::Role role = LaunchAudit::Role::none;
-  KernelCounters::Role counting = KernelCounters::Role::none;
-  bool returns_code = true;
-  bool resets_device = false;
-  bool reaches_peers = false;
-  bool starts_sampling = false;
-};
-
 class Tracer final : public Backend {
  public:
-  Tracer(Collector& collector, const Functions& cupti)
-      : collector_(collector),
-        cupti_(cupti),
-        activity_(collector, cupti_),
-        sensors_(collector),
-        unified_memory_(collector, cupti_),
-        decoder_(collector, cupti_, sensors_, audit_, unified_memory_) {}
+  // `library` describes the CUPTI and the driver, for errors.
+  Tracer(Collector& collector, const Functions& cupti, std::string library)
+      : collector_(collector), cupti_(cupti), library_(std::move(library)) {}
 
-  // `library` describes the CUPTI and the driver, for the error.
-  Status start(const LoadedCupti& loaded, const std::string& library);
+  Status start(const LoadedCupti& loaded);
 
-  void flush(bool force) override;
-  void decode(BufferPool::Filled buffer, RowQueue& rows) override;
+  void flush(bool force) override { activity_.flush(force); }
+  Result<bool> serve(const Demand& demand) override;
+  bool shed(const Demand& demand) override { return kinds_.shed(demand); }
+  Status hook(warpsight_domain domain, const std::function<bool(const char*)>& is_wanted) override;
+  bool has_driver_started() override { return cupti::has_driver_started(); }
+  Status enable_latency() override;
+  void decode(BufferPool::Filled buffer, RowQueue& rows) override {
+    activity_.decode(buffer, decoder_, rows);
+  }
+  void forget_launches() override { audit_.forget(collector_); }
+  void wind_up() override;
   void conclude(bool all_buffers_returned) override;
   void stop(bool exiting) override;
 
  private:
-  Status subscribe(const std::string& library);
-  void hook_functions(CUpti_CallbackDomain domain, schema::ApiLayer layer);
-  Hook& hook(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-    return hooks_[domain == CUPTI_CB_DOMAIN_RUNTIME_API ? 1 : 0][id];
-  }
+  Status subscribe();
+  Error refusal(const std::string& what) const;
+  void start_collecting(const LoadedCupti& loaded);
 
   [[gnu::cold]] bool finish_counting(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
-  void on_call(Hook& called, const CUpti_CallbackData& call);
   [[gnu::cold]] void on_other(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data);
   void on_fatal_error(const StateNotification& error);
 
@@ -76,21 +59,28 @@ class Tracer final : public Backend {
   static inline Tracer* instance_ = nullptr;
 
   Collector& collector_;
-  const Functions cupti_;
-  Activity activity_;
-  Sensors sensors_;
-  LaunchAudit audit_;
-  UnifiedMemory unified_memory_;
-  Decoder decoder_;
   std::unique_ptr<KernelCounters> counters_;
   PcSampler* source_ = nullptr;
+  const Functions cupti_;
+  const std::string library_;
+  Activity activity_{collector_, cupti_};
+  Kinds kinds_{collector_, cupti_};
+  Sensors sensors_{collector_};
+  LaunchAudit audit_;
+  UnifiedMemory unified_memory_{collector_, cupti_};
+  Decoder decoder_{collector_, cupti_, sensors_, audit_, unified_memory_};
+  Calls calls_{collector_, cupti_, activity_, kinds_, audit_};
   CUpti_SubscriberHandle subscriber_ = nullptr;
   std::unique_ptr<CounterSampler> sampler_;
-  std::array<std::array<Hook, kMostFunctions>, 2> hooks_;
   std::atomic<bool> has_failed_{false};
 };
 
-Status Tracer::subscribe(const std::string& library) {
+Error Tracer::refusal(const std::string& what) const {
+  return {library_ + " " + what + ". It may not fit this driver or GPU: set " + kLibraryVariable +
+          " to one that does, or update the driver. `warpsight doctor` shows both."};
+}
+
+Status Tracer::subscribe() {
   std::array<char, 256> holder{};
   Functions::SubscriberNames names{sizeof names, "warpsight", holder.data(), holder.size() - 1};
   const CUptiResult result = cupti_.subscribe_named != nullptr
@@ -103,72 +93,69 @@ Status Tracer::subscribe(const std::string& library) {
                  " already holds CUPTI, which serves one at a time. Turn off torch.profiler, Nsight or "
                  "compute-sanitizer for this run."};
   }
-  return Error{library + " refused to start: " + cupti_.describe(result) +
-               ". It may not fit this driver or GPU: set " + kLibraryVariable +
-               " to one that does, or update the driver. `warpsight doctor` shows both."};
+  return refusal("refused to start: " + cupti_.describe(result));
 }
 
-Status Tracer::start(const LoadedCupti& loaded, const std::string& library) {
+Status Tracer::start(const LoadedCupti& loaded) {
   instance_ = this;
+  // The driver injects us as it starts, but a client may come at any time.
+  const bool is_late = collector_.clients.are_present() && has_driver_started();
   // First, so that nothing of another profiler's is touched if there is one.
-  if (Status subscribed = subscribe(library); !subscribed) return subscribed;
+  if (Status subscribed = subscribe(); !subscribed) return subscribed;
   collector_.clock.follow(read_clock);
-  if (const CUptiResult result = activity_.start(); result != CUPTI_SUCCESS) {
-    cupti_.unsubscribe(subscriber_);
-    return Error{library + " cannot trace here: " + cupti_.describe(result) +
-                 ". It may not fit this driver or GPU: set " + kLibraryVariable +
-                 " to one that does, or update the driver. `warpsight doctor` shows both."};
+  Status started = activity_.start();
+  if (started && collector_.options.latency) {
+    if (const Status enabled = enable_latency(); !enabled)
+      collector_.notice(schema::Severity::loss, "kind-refused", enabled.error().message);
   }
+  if (started) started = kinds_.start(is_late);
+  if (!started) {
+    cupti_.unsubscribe(subscriber_);
+    return refusal("cannot trace here: " + started.error().message);
+  }
+  if (collector_.recording()) start_collecting(loaded);
+  calls_.start(subscriber_, counters_.get(), sampler_.get());
+  cupti_.enable_callback(1, subscriber_, kStateDomain, kFatalError);
+  // The gate does not know of calls that had begun.
+  if (is_late) std::this_thread::sleep_for(kTimeToLeaveACall);
+  return {};
+}
+
+// What the options ask for beyond the timeline.
+void Tracer::start_collecting(const LoadedCupti& loaded) {
+  const auto hear_of = [&](CUpti_CallbackId id) {
+    cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
+  };
   if (collector_.options.metrics) {
     collector_.set_property(schema::property::kMetrics, *collector_.options.metrics);
     counters_ = KernelCounters::start(collector_, cupti_, loaded);
   }
   if (collector_.options.source) source_ = PcSampler::start(collector_, cupti_, loaded, subscriber_);
-  if (counters_)
-    cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
-                           CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
+  if (counters_) hear_of(CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
   if (collector_.options.sample_counters)
     sampler_ = std::make_unique<CounterSampler>(collector_, cupti_, loaded, sensors_);
-  hook_functions(CUPTI_CB_DOMAIN_DRIVER_API, schema::ApiLayer::driver);
-  hook_functions(CUPTI_CB_DOMAIN_RUNTIME_API, schema::ApiLayer::runtime);
   if (collector_.options.unified_memory) {
-    for (const CUpti_CallbackId id :
-         {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_CREATED}) {
-      cupti_.enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
-    }
+    hear_of(CUPTI_CBID_RESOURCE_CU_INIT_FINISHED);
+    hear_of(CUPTI_CBID_RESOURCE_CONTEXT_CREATED);
   }
-  cupti_.enable_callback(1, subscriber_, kStateDomain, kFatalError);
+}
+
+Result<bool> Tracer::serve(const Demand& demand) {
+  if (demand.recording) calls_.hook_recorded_calls();
+  const Result<bool> served = kinds_.serve(demand);
+  return served ? served : refusal("cannot trace here: " + served.error().message);
+}
+
+Status Tracer::hook(warpsight_domain domain, const std::function<bool(const char*)>& is_wanted) {
+  calls_.hook(domain == WARPSIGHT_DOMAIN_DRIVER ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API,
+              is_wanted);
   return {};
 }
 
-// Callbacks rather than CUPTI's own API records: they cost about the same, can be chosen one by one in every
-// version, and deliver a call even while its kernel holds back a buffer.
-void Tracer::hook_functions(CUpti_CallbackDomain domain, schema::ApiLayer layer) {
-  const handoff::Options& options = collector_.options;
-  const bool every_call = options.all_calls && collector_.traces(Kind::api);
-  for (CUpti_CallbackId id = 1; id < kMostFunctions; ++id) {
-    const char* name = nullptr;
-    if (cupti_.callback_name(domain, id, &name) != CUPTI_SUCCESS || name == nullptr) continue;
-    const std::string_view stem = call_stem(name);
-    // Even with no calls recorded: windows go by them, and CUPTI numbers GPU work only for traced calls.
-    if (!every_call && !does_work(stem)) continue;
-
-    Hook& entry = hook(domain, id);
-    entry.function.name = name;
-    entry.function.layer = layer;
-    if (stem == "ProfilerStart") entry.function.effect = Function::Effect::starts_capture;
-    if (stem == "ProfilerStop") entry.function.effect = Function::Effect::stops_capture;
-    entry.returns_code = layer == schema::ApiLayer::driver || returns_error_code(stem);
-    entry.read_arguments = find_argument_reader(name, options.kinds);
-    entry.per_thread_streams = std::string_view(name).ends_with("_ptsz");
-    if (layer == schema::ApiLayer::driver) entry.role = LaunchAudit::role_of(stem);
-    if (layer == schema::ApiLayer::driver && counters_) entry.counting = KernelCounters::role_of(stem);
-    entry.resets_device = stem == "DeviceReset";
-    entry.reaches_peers = reaches_peers(stem);
-    entry.starts_sampling =
-        sampler_ && (stem.starts_with("Launch") || stem == "GraphLaunch" || stem.starts_with("Memcpy"));
-    cupti_.enable_callback(1, subscriber_, domain, id);
-  }
+Status Tracer::enable_latency() {
+  const CUptiResult result = cupti_.enable_latency(1);
+  if (result == CUPTI_SUCCESS) return {};
+  return Error{"CUPTI refused latency timestamps: " + cupti_.describe(result) + "."};
 }
 
 // What must happen even if the recording has ended, or a gate would stay shut. False if the callback is not
@@ -180,7 +167,7 @@ bool Tracer::finish_counting(CUpti_CallbackDomain domain, CUpti_CallbackId id, c
       counters_->on_context_end(static_cast<const CUpti_ResourceData*>(data)->context);
     if (domain != CUPTI_CB_DOMAIN_DRIVER_API || id >= kMostFunctions) return;
     const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-    const KernelCounters::Role role = hook(domain, id).counting;
+    const KernelCounters::Role role = calls_.counting_role(id);
     if (role != KernelCounters::Role::none && call.callbackSite == CUPTI_API_EXIT)
       counters_->on_exit(role, call);
   });
@@ -192,48 +179,20 @@ bool Tracer::finish_counting(CUpti_CallbackDomain domain, CUpti_CallbackId id, c
   Tracer& self = *instance_;
   if (self.counters_ && !self.finish_counting(domain, id, data)) return;
   if (self.source_ && !self.source_->observe(domain, id, data)) return;
-  if (is_forked_child() || !self.collector_.recording()) return;
-  as_guest([&] {
-    if (domain != CUPTI_CB_DOMAIN_RUNTIME_API && domain != CUPTI_CB_DOMAIN_DRIVER_API)
-      return self.on_other(domain, id, data);
-    // Another tool in the process can turn on callbacks that we never asked for.
-    if (id >= kMostFunctions || self.hook(domain, id).function.name == nullptr) return;
-    self.on_call(self.hook(domain, id), *static_cast<const CUpti_CallbackData*>(data));
-  });
-}
-
-[[gnu::always_inline]] inline void Tracer::on_call(Hook& called, const CUpti_CallbackData& call) {
-  CallTracker& calls = CallTracker::of_this_thread();
-  if (call.callbackSite == CUPTI_API_ENTER) {
-    if (called.resets_device) [[unlikely]]
-      flush(false);
-    if (called.starts_sampling) [[unlikely]]
-      sampler_->on_call(call.context);
-    activity_.watch_for_peers(call.context, called.reaches_peers);
-    calls.enter(collector_, called.function, call.correlationId, call.symbolName);
-    if (called.counting != KernelCounters::Role::none) [[unlikely]]
-      counters_->on_entry(called.counting, call);
-    return;
+  if (is_forked_child()) return;
+  if (domain != CUPTI_CB_DOMAIN_RUNTIME_API && domain != CUPTI_CB_DOMAIN_DRIVER_API) {
+    as_guest([&] { self.on_other(domain, id, data); });
+  } else if (id < kMostFunctions) {
+    self.calls_.on_call(domain, id, *static_cast<const CUpti_CallbackData*>(data));
   }
-  const auto* code = called.returns_code ? static_cast<const uint32_t*>(call.functionReturnValue) : nullptr;
-  const bool succeeded = code != nullptr && *code == CUDA_SUCCESS;
-  if (called.role != LaunchAudit::Role::none) audit_.count_call(called.role, succeeded);
-  if (called.read_arguments != nullptr && succeeded) [[unlikely]] {
-    if (const CallInProgress* outermost = calls.in_progress(call.correlationId)) {
-      called.read_arguments({collector_, cupti_, call, *outermost, called.per_thread_streams});
-    }
-  }
-  calls.exit(collector_, call.correlationId, code != nullptr ? *code : schema::kAbsent);
 }
 
 void Tracer::on_other(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
-  if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) {
-    unified_memory_.start(false);
-  } else if (domain == CUPTI_CB_DOMAIN_RESOURCE && id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) {
-    unified_memory_.start(true);
-  } else if (domain == kStateDomain && id == kFatalError) {
+  if (domain == kStateDomain && id == kFatalError)
     on_fatal_error(*static_cast<const StateNotification*>(data));
-  }
+  if (domain != CUPTI_CB_DOMAIN_RESOURCE || !collector_.recording()) return;
+  if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) unified_memory_.start(false);
+  if (id == CUPTI_CBID_RESOURCE_CONTEXT_CREATED) unified_memory_.start(true);
 }
 
 void Tracer::on_fatal_error(const StateNotification& error) {
@@ -241,18 +200,14 @@ void Tracer::on_fatal_error(const StateNotification& error) {
   const std::string message = "CUPTI stopped tracing with " + cupti_.describe(error.result) + ": " +
                               (error.message != nullptr ? error.message : "no reason given") +
                               ". `warpsight doctor` checks whether it fits the driver and the GPU.";
-  collector_.notice(schema::Severity::failure, "tracer-stopped", message);
-  collector_.tell_launcher(handoff::News::not_tracing, message);
+  collector_.report_failure("tracer-stopped", message);
 }
 
-void Tracer::flush(bool force) {
-  if (force && source_) source_->finish();
-  if (force) audit_.close();
-  if (force && sampler_) sampler_->finish();
-  activity_.flush(force);
+void Tracer::wind_up() {
+  if (source_ != nullptr) source_->finish();
+  audit_.close();
+  if (sampler_) sampler_->finish();
 }
-
-void Tracer::decode(BufferPool::Filled buffer, RowQueue& rows) { activity_.decode(buffer, decoder_, rows); }
 
 void Tracer::conclude(bool all_buffers_returned) {
   sensors_.stop();
@@ -263,19 +218,9 @@ void Tracer::conclude(bool all_buffers_returned) {
 void Tracer::stop(bool exiting) {
   sensors_.stop();
   if (sampler_) sampler_->finish();
-  if (exiting) return;
-  // The program gets its speed back. Turning kernels off can deadlock before 13.0 Update 1, and switching the
-  // tracing of whole graphs has crashed in it.
-  for (const CUpti_CallbackDomain domain : {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_CB_DOMAIN_RUNTIME_API}) {
-    for (CUpti_CallbackId id = 1; id < kMostFunctions; ++id) {
-      if (hook(domain, id).function.name != nullptr &&
-          hook(domain, id).counting == KernelCounters::Role::none)
-        cupti_.enable_callback(0, subscriber_, domain, id);
-    }
-  }
-  if (cupti_.version < kCupti13_0_1 || collector_.options.whole_graphs) return;
-  activity_.stop();
-  if (collector_.options.unified_memory) cupti_.disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
+  // These records come from a thread of CUPTI's own, and need no gate.
+  if (!exiting && collector_.options.unified_memory && cupti_.version >= kCupti13_0_1)
+    cupti_.disable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
 }
 
 Nanoseconds Tracer::read_clock() {
@@ -299,8 +244,8 @@ Status load_and_start(Collector& collector) {
       "CUPTI " + describe_api_version(library->api_version) + " (" + library->path + ")";
   if (driver) description += ", on a driver for CUDA " + describe_driver_version(*driver) + ",";
   // Never destroyed: CUPTI may call it until the process is gone.
-  static auto* const tracer = new Tracer(collector, *functions);
-  Status started = tracer->start(*library, description);
+  static auto* const tracer = new Tracer(collector, *functions, description);
+  Status started = tracer->start(*library);
   if (started && collector.traces(Kind::alloc)) {
     collector.set_property(schema::property::kMemoryHints, schema::collection::kCollected);
   }

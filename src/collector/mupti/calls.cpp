@@ -2,6 +2,7 @@
 
 #include "collector/allocation_rows.h"
 #include "collector/call_names.h"
+#include "collector/clients/public_records.h"
 #include "collector/lifecycle.h"
 
 namespace warpsight::collector::mupti {
@@ -95,16 +96,34 @@ void Calls::on_callback(void* self, MUpti_CallbackDomain domain, MUpti_CallbackI
   const bool is_runtime = domain == MUPTI_CB_DOMAIN_RUNTIME_API;
   if ((!is_runtime && domain != MUPTI_CB_DOMAIN_DRIVER_API) || id >= kMostFunctions || data == nullptr)
     return;
-  if (is_forked_child() || !calls.collector_.recording() || this_thread.is_ours) return;
-  // The driver's calls inside a runtime call have no row, whether or not they share its correlation id.
-  if (!is_runtime && this_thread.runtime_depth > 0) return;
+  if (is_forked_child() || this_thread.is_ours) return;
   as_guest([&] {
+    // Subscribers run outside the call's row.
     const auto& call = *static_cast<const MUpti_CallbackData*>(data);
-    Hook& hook = calls.hooks_[is_runtime ? 1 : 0][id];
-    if (!hook.is_known.load(std::memory_order_acquire))
-      calls.meet(hook, is_runtime ? schema::ApiLayer::runtime : schema::ApiLayer::driver, call.functionName);
-    if (hook.is_wanted) calls.on_call(hook, call);
+    if (call.callbackSite != MUPTI_API_ENTER) calls.record(is_runtime, id, call);
+    if (calls.collector_.clients.are_present()) calls.tell_clients(is_runtime, id, call);
+    if (call.callbackSite == MUPTI_API_ENTER) calls.record(is_runtime, id, call);
   });
+}
+
+void Calls::record(bool is_runtime, MUpti_CallbackId id, const MUpti_CallbackData& call) {
+  // The driver's calls inside a runtime call have no row, whether or not they share its correlation id.
+  if (!collector_.recording() || (!is_runtime && this_thread.runtime_depth > 0)) return;
+  Hook& hook = hooks_[is_runtime ? 1 : 0][id];
+  if (!hook.is_known.load(std::memory_order_acquire))
+    meet(hook, is_runtime ? schema::ApiLayer::runtime : schema::ApiLayer::driver, call.functionName);
+  if (hook.is_wanted) on_call(hook, call);
+}
+
+void Calls::tell_clients(bool is_runtime, MUpti_CallbackId id, const MUpti_CallbackData& call) {
+  Clients& clients = collector_.clients;
+  ApiFunction& function = clients.functions.find(
+      is_runtime ? WARPSIGHT_DOMAIN_RUNTIME : WARPSIGHT_DOMAIN_DRIVER, id, [&] { return call.functionName; });
+  if (function.does_work) clients.marks.note(collector_.correlations.widen(call.correlationId));
+  if (!clients.subscribers.have_ever_been()) return;
+  const bool is_entry = call.callbackSite == MUPTI_API_ENTER;
+  report_call(collector_, function, call, is_entry, arguments_of(call),
+              function.returns_code && !is_entry ? result_of(call) : kAbsent);
 }
 
 void Calls::meet(Hook& hook, schema::ApiLayer layer, const char* name) {
@@ -170,7 +189,8 @@ void Calls::on_call(Hook& called, const MUpti_CallbackData& call) {
   if (is_runtime && this_thread.runtime_depth > 0) --this_thread.runtime_depth;
   const bool is_counted = call.correlationId != 0 && this_thread.last_success == call.correlationId;
   const u64 result = called.returns_code ? result_of(call) : kAbsent;
-  if (called.role != LaunchAudit::Role::none && !is_counted) audit_.count_call(called.role, result == 0);
+  if (called.role != LaunchAudit::Role::none && !is_counted)
+    audit_.count_call(called.role, result == 0, tracker.is_captured(collector_, call.correlationId));
   if ((result == 0 || result == kAbsent) && !is_counted) on_success(called, call);
   tracker.exit(collector_, call.correlationId, result);
 }
@@ -179,9 +199,13 @@ void Calls::on_success(const Hook& called, const MUpti_CallbackData& call) {
   if (called.allocator == nullptr && !called.gives) return;
   this_thread.last_success = call.correlationId;
   if (called.allocator != nullptr) return add_allocation(*called.allocator, call);
-  std::atomic<bool>& expected = expected_[static_cast<size_t>(called.gives.value())];
   // The driver has started by now, and its own teardown must come after the last flush.
-  if (!expected.load(std::memory_order_relaxed) && !expected.exchange(true)) finish_first_at_exit();
+  if (!has_seen_work_.load(std::memory_order_relaxed) && !has_seen_work_.exchange(true))
+    finish_first_at_exit();
+  std::atomic<bool>& expected = expected_[static_cast<size_t>(called.gives.value())];
+  if (!expected.load(std::memory_order_relaxed) &&
+      CallTracker::of_this_thread().is_captured(collector_, call.correlationId))
+    expected = true;
 }
 
 void Calls::add_allocation(const Allocator& allocator, const MUpti_CallbackData& call) {

@@ -22,6 +22,7 @@ class Calls {
   Status subscribe();
   void start();
 
+  bool has_callbacks() const { return subscriber_.has_value(); }
   bool has_heard() const { return has_heard_.load(std::memory_order_relaxed); }
   bool can_read_allocations() const;
   // Whether a call has succeeded that should have given a record of that kind.
@@ -43,10 +44,11 @@ class Calls {
     std::optional<handoff::Kind> gives;
     const Allocator* allocator = nullptr;
   };
-  static constexpr MUpti_CallbackId kMostFunctions = 2048;
 
   static void on_callback(void* self, MUpti_CallbackDomain domain, MUpti_CallbackId id, const void* data);
   void meet(Hook& hook, schema::ApiLayer layer, const char* name);
+  void record(bool is_runtime, MUpti_CallbackId id, const MUpti_CallbackData& call);
+  void tell_clients(bool is_runtime, MUpti_CallbackId id, const MUpti_CallbackData& call);
   void on_call(Hook& called, const MUpti_CallbackData& call);
   void on_success(const Hook& called, const MUpti_CallbackData& call);
   void add_allocation(const Allocator& allocator, const MUpti_CallbackData& call);
@@ -57,7 +59,7 @@ class Calls {
   std::optional<MUpti_SubscriberHandle> subscriber_;
   std::mutex meeting_mutex_;
   std::array<std::array<Hook, kMostFunctions>, 2> hooks_;
-  std::atomic<bool> has_heard_{false};
+  std::atomic<bool> has_heard_{false}, has_seen_work_{false};
   std::array<std::atomic<bool>, static_cast<size_t>(handoff::Kind::sync) + 1> expected_{};
 };
 

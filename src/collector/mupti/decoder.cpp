@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "collector/mupti/codes.h"
 #include "collector/mupti/driver.h"
 
 namespace warpsight::collector::mupti {
@@ -10,57 +11,8 @@ namespace {
 using handoff::Kind;
 using schema::kAbsent;
 
-// Anything longer is taken for a damaged record.
-constexpr Nanoseconds kLongestWork = 3600 * kSecond;
-// So many runs of different kernels are never all as long to the nanosecond.
-constexpr size_t kEqualRunsThatAreFlat = 16;
-
-schema::Direction direction(unsigned kind) {
-  switch (kind) {
-    case MUPTI_ACTIVITY_MEMCPY_KIND_HTOD:
-    case MUPTI_ACTIVITY_MEMCPY_KIND_HTOA:
-      return schema::Direction::host_to_device;
-    case MUPTI_ACTIVITY_MEMCPY_KIND_DTOH:
-    case MUPTI_ACTIVITY_MEMCPY_KIND_ATOH:
-      return schema::Direction::device_to_host;
-    case MUPTI_ACTIVITY_MEMCPY_KIND_ATOA:
-    case MUPTI_ACTIVITY_MEMCPY_KIND_ATOD:
-    case MUPTI_ACTIVITY_MEMCPY_KIND_DTOA:
-    case MUPTI_ACTIVITY_MEMCPY_KIND_DTOD:
-      return schema::Direction::device_to_device;
-    case MUPTI_ACTIVITY_MEMCPY_KIND_HTOH:
-      return schema::Direction::host_to_host;
-    case MUPTI_ACTIVITY_MEMCPY_KIND_PTOP:
-      return schema::Direction::peer_to_peer;
-    default:
-      return schema::Direction::absent;
-  }
-}
-
-// By name, since muPTI's numbers are not published.
-schema::MemoryKind memory_kind(unsigned kind) {
-  switch (kind) {
-    case MUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE:
-      return schema::MemoryKind::pageable;
-    case MUPTI_ACTIVITY_MEMORY_KIND_PINNED:
-      return schema::MemoryKind::pinned;
-    case MUPTI_ACTIVITY_MEMORY_KIND_DEVICE:
-      return schema::MemoryKind::device;
-    case MUPTI_ACTIVITY_MEMORY_KIND_ARRAY:
-      return schema::MemoryKind::array;
-    case MUPTI_ACTIVITY_MEMORY_KIND_MANAGED:
-      return schema::MemoryKind::managed;
-    case MUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC:
-      return schema::MemoryKind::device_static;
-    case MUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC:
-      return schema::MemoryKind::managed_static;
-    default:
-      return schema::MemoryKind::absent;
-  }
-}
-
 template <class Record>
-u64 result_of(const Record& record) {
+u64 return_value_of(const Record& record) {
   if constexpr (requires { record.returnValue; }) return record.returnValue;
   return kAbsent;
 }
@@ -78,28 +30,6 @@ bool is_async_memset(const Record& record, Flag) {
   if constexpr (requires { record.flags + Flag::MUPTI_ACTIVITY_FLAG_MEMSET_ASYNC; })
     return (record.flags & Flag::MUPTI_ACTIVITY_FLAG_MEMSET_ASYNC) != 0;
   return false;
-}
-
-// Some drivers give a stream's kernels one start, or all kernels one duration. Marks those that show it.
-std::vector<bool> find_flat_times(const std::vector<schema::Kernel>& kernels) {
-  std::vector<bool> flat(kernels.size());
-  std::map<std::pair<u64, u64>, size_t> last_in_stream;
-  std::set<Nanoseconds> durations;
-  bool names_differ = false, all_timed = true;
-  for (size_t i = 0; i < kernels.size(); ++i) {
-    const schema::Kernel& kernel = kernels[i];
-    all_timed &= kernel.start != kAbsent && kernel.end != kAbsent;
-    names_differ |= kernel.name != kernels.front().name;
-    if (durations.size() < 2) durations.insert(kernel.end - kernel.start);
-    // The branches of a graph can start together.
-    if (kernel.start == kAbsent || kernel.graph != kAbsent) continue;
-    const auto [last, is_first] = last_in_stream.try_emplace({kernel.context, kernel.stream}, i);
-    if (!is_first && kernels[last->second].start == kernel.start) flat[last->second] = flat[i] = true;
-    last->second = i;
-  }
-  if (kernels.size() >= kEqualRunsThatAreFlat && all_timed && names_differ && durations.size() == 1)
-    flat.assign(kernels.size(), true);
-  return flat;
 }
 
 }  // namespace
@@ -130,12 +60,18 @@ void Decoder::describe_place(u64 context, u64 device, RowQueue& rows) {
 }
 
 void Decoder::add_kernels(std::vector<schema::Kernel>& kernels, RowQueue& rows) {
-  const std::vector<bool> flat = find_flat_times(kernels);
+  std::vector<KernelTimes> times;
+  times.reserve(kernels.size());
+  for (const schema::Kernel& kernel : kernels) {
+    times.push_back({kernel.start != kAbsent && kernel.end != kAbsent, kernel.graph != kAbsent, kernel.start,
+                     kernel.end, kernel.context, kernel.stream, static_cast<u64>(kernel.name)});
+  }
+  const std::vector<bool> flat = find_flat_times(times);
   for (size_t i = 0; i < kernels.size(); ++i) {
     schema::Kernel& kernel = kernels[i];
     if (flat[i]) kernel.start = kernel.end = kAbsent;
     const bool kept = add(Kind::kernel, kernel, rows);
-    audit_.count_record(kernel, kept && !flat[i]);
+    if (kept) audit_.count_record(kernel, !flat[i] && kernel.end == kAbsent);
     if (!kept || !flat[i] || std::exchange(told_of_flat_times_, true)) continue;
     collector_.notice(
         schema::Severity::loss, "flat-timestamps",
@@ -147,7 +83,7 @@ void Decoder::add_kernels(std::vector<schema::Kernel>& kernels, RowQueue& rows) 
 schema::Copy Decoder::copy(const MUpti_ActivityMemcpy4& record) {
   auto row = gpu_work<schema::Copy>(record);
   row.bytes = record.bytes;
-  row.direction = direction(record.copyKind);
+  row.direction = direction(copy_kind(record.copyKind));
   row.source_kind = memory_kind(record.srcKind);
   row.destination_kind = memory_kind(record.dstKind);
   if (is_async_copy(record, MUPTI_ACTIVITY_FLAG_FLUSH_FORCED)) row.flags = schema::Copy::kAsync;
@@ -183,14 +119,12 @@ schema::Sync Decoder::sync(const MUpti_ActivitySynchronization& record) {
 void Decoder::add_call(const MUpti_ActivityAPI& record, schema::ApiLayer layer, RowQueue& rows) {
   const auto domain =
       layer == schema::ApiLayer::runtime ? MUPTI_CB_DOMAIN_RUNTIME_API : MUPTI_CB_DOMAIN_DRIVER_API;
-  const char* name = nullptr;
-  if (mupti_.callback_name == nullptr || mupti_.callback_name(domain, record.cbid, &name) != MUPTI_SUCCESS ||
-      name == nullptr || !calls_.is_wanted(name))
-    return;
+  const char* name = mupti_.name_of(domain, record.cbid);
+  if (name == nullptr || !calls_.is_wanted(name)) return;
   add(Kind::api,
       schema::Call{collector_.clock.from_vendor(record.start), collector_.clock.from_vendor(record.end),
                    record.threadId, collector_.correlations.widen(record.correlationId),
-                   collector_.strings.intern(name), layer, result_of(record)},
+                   collector_.strings.intern(name), layer, return_value_of(record)},
       rows);
 }
 

@@ -8,10 +8,6 @@
 
 namespace warpsight::collector::mupti {
 
-inline bool is_kernel(const MUpti_Activity& record) {
-  return record.kind == MUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL || record.kind == MUPTI_ACTIVITY_KIND_KERNEL;
-}
-
 // Turns muPTI's activity records into rows, on the writer thread. They are read by field name through the
 // SDK's own structs, and kinds that only MUSA has are passed over.
 class Decoder : WorkRows {

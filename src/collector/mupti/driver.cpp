@@ -55,6 +55,11 @@ Result<Driver> Driver::open() {
 
 std::string Driver::path() const { return path_of(::dlsym(handle_, "muInit")); }
 
+bool Driver::has_started() const {
+  int count = 0;
+  return call("muDeviceGetCount", &count) == 0;
+}
+
 std::optional<int> Driver::version() const {
   int version = 0;
   return call("muDriverGetVersion", &version) == 0 ? std::optional(version) : std::nullopt;

@@ -20,6 +20,8 @@ class Driver {
 
   std::string path() const;
   std::optional<int> version() const;
+  // Asking does not start it.
+  bool has_started() const;
   // For a process in which nothing else starts the driver. Returns the number of devices.
   Result<int> start() const;
   DeviceFacts describe(int ordinal) const;

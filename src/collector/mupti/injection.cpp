@@ -1,12 +1,17 @@
 #include <dlfcn.h>
 
 #include "base/environment.h"
+#include "base/loaded_library.h"
+#include "collector/clients/api.h"
 #include "collector/lifecycle.h"
-#include "collector/mupti/library.h"
 #include "collector/mupti/tracer.h"
 
 extern "C" __attribute__((visibility("default"))) int WarpsightAttach(const WarpsightClient* client) {
   return warpsight::collector::attach(client, warpsight::collector::mupti::start_tracing) ? 1 : 0;
+}
+
+extern "C" __attribute__((visibility("default"))) const WarpsightFunctions* WarpsightGetFunctions() {
+  return warpsight::collector::api_functions(warpsight::collector::mupti::start_tracing);
 }
 
 // The driver calls this as it starts, when MUSA_INJECTION64_PATH names this library.

@@ -1,8 +1,8 @@
 #include "collector/mupti/library.h"
 
 #include <dlfcn.h>
-#include <link.h>
 
+#include "base/loaded_library.h"
 #include "base/musa_home.h"
 #include "base/strings.h"
 
@@ -19,21 +19,6 @@ Result<void*> open_mupti() {
 }
 
 }  // namespace
-
-std::string find_loaded(const std::string& name) {
-  struct Search {
-    std::string file, found;
-  } search{"/" + name + ".so"};
-  ::dl_iterate_phdr(
-      [](dl_phdr_info* info, size_t, void* state) {
-        auto& [file, found] = *static_cast<Search*>(state);
-        const std::string_view path = info->dlpi_name != nullptr ? info->dlpi_name : "";
-        if (path.find(file) != std::string_view::npos) found = path;
-        return found.empty() ? 0 : 1;
-      },
-      &search);
-  return search.found;
-}
 
 Result<void*> open_library(const std::string& name) {
   std::vector<std::string> paths = musa_libraries(name);
@@ -87,6 +72,11 @@ Result<Library> Library::load() {
   find(mupti.enable_launch_attributes, "muptiActivityEnableLaunchAttributes");
   mupti.path = path_of(reinterpret_cast<const void*>(mupti.enable));
   return mupti;
+}
+
+const char* Library::name_of(MUpti_CallbackDomain domain, uint32_t id) const {
+  const char* name = nullptr;
+  return callback_name != nullptr && callback_name(domain, id, &name) == MUPTI_SUCCESS ? name : nullptr;
 }
 
 std::string Library::describe(MUptiResult result) const {

@@ -17,6 +17,8 @@ struct Library {
 
   // Like "MUPTI_ERROR_NOT_SUPPORTED (27)".
   std::string describe(MUptiResult result) const;
+  // Null if it is not known.
+  const char* name_of(MUpti_CallbackDomain domain, uint32_t id) const;
 
   std::string path;
   decltype(&muptiActivityRegisterCallbacks) register_buffer_callbacks = nullptr;
@@ -38,8 +40,6 @@ struct Library {
   MUptiResult (*enable_launch_attributes)(uint8_t) = nullptr;
 };
 
-// The path of a library that the process holds, such as "libmusa", or empty.
-std::string find_loaded(const std::string& name);
 // Opens that library of the SDK's, the process's own copy first. The error says where it looked.
 Result<void*> open_library(const std::string& name);
 // Of the file that holds it.

@@ -4,6 +4,7 @@
 #include "collector/lifecycle.h"
 #include "collector/mupti/activity.h"
 #include "collector/mupti/decoder.h"
+#include "collector/mupti/driver.h"
 
 namespace warpsight::collector::mupti {
 namespace {
@@ -46,14 +47,30 @@ class Tracer final : public Backend {
 
   Status start();
 
-  void flush(bool force) override;
-  bool awaits_flush() override { return activity_.awaits_last_flush(); }
-  Nanoseconds delivery_delay() const override { return activity_.is_flushed() ? 0 : kDeliveryDelay; }
+  void flush(bool force) override {
+    if (force) activity_.begin_forced_flush();
+  }
+  bool awaits_flush() override { return activity_.awaits_flush(); }
+  bool has_failed_flush() const override { return activity_.has_failed_flush(); }
+  Nanoseconds delivery_delay() const override { return kDeliveryDelay; }
+  Result<bool> serve(const Demand& demand) override {
+    const Status served = activity_.serve(demand);
+    return served ? Result<bool>(true) : served.error();
+  }
+  Status hook(warpsight_domain, const std::function<bool(const char*)>&) override {
+    return calls_.has_callbacks() ? Status() : Error{"this muPTI makes no callbacks. Try a newer SDK."};
+  }
+  bool has_driver_started() override {
+    const Result<Driver> driver = Driver::open();
+    return driver && driver->has_started();
+  }
+  Status enable_latency() override { return activity_.enable_latency(); }
+  void forget_launches() override { audit_.forget(collector_); }
+  void wind_up() override { audit_.close(); }
   void decode(BufferPool::Filled buffer, RowQueue& rows) override {
     decoder_.decode(activity_.records_in(buffer), rows);
   }
   void conclude(bool all_buffers_returned) override;
-  // Nothing is turned off: nobody has shown that muPTI bears it under a running program.
   void stop(bool) override {}
 
  private:
@@ -121,21 +138,15 @@ void Tracer::withdraw_silent_kinds() {
     collector_.notice(schema::Severity::note, "no-callbacks",
                       "muPTI made no callbacks, so there are no source lines or allocations.");
   }
-  if (silent.empty() || !activity_.is_flushed()) return;
+  if (silent.empty() || has_failed_flush()) return;
   collector_.notice(schema::Severity::loss, "kind-silent",
                     "muPTI delivered no records of the program's " + join(silent, ", ") +
                         ". Turn off any profiler inside the program, or try a newer SDK.");
 }
 
-void Tracer::flush(bool force) {
-  if (!force) return;
-  audit_.close();
-  activity_.begin_last_flush();
-}
-
 void Tracer::conclude(bool all_buffers_returned) {
   withdraw_silent_kinds();
-  if (activity_.is_flushed()) return audit_.report(collector_, all_buffers_returned);
+  if (!has_failed_flush()) return audit_.report(collector_, all_buffers_returned);
   collector_.notice(
       schema::Severity::loss, "flush-failed",
       "muPTI's last flush hung or failed, so the GPU's last seconds are missing. SDK 4.3 is known "

@@ -74,7 +74,6 @@ void CallStacks::meet(CallingThread& thread) {
   }
   thread.pthread = ::pthread_self();
   if (python_) thread.python_state = reinterpret_cast<u64>(python_->this_threads_state());
-  thread.blocks_sampling_signal = RunningThread::is_signal_blocked();
   thread.has_called = true;
 }
 

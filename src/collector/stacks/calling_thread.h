@@ -13,7 +13,6 @@ struct CallingThread {
   PythonThread python() const { return {python_state, pthread}; }
 
   std::atomic<bool> has_called{false};
-  std::atomic<bool> blocks_sampling_signal{false};
   std::atomic<u64> python_state{0}, pthread{0};
 
   u64 stack_bottom = 0, stack_top = 0;

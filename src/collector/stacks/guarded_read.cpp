@@ -32,7 +32,12 @@ size_t read_guarded(u64 address, std::span<char> into) {
     address += size;
     left -= size;
   }
-  return read_parts(parts.data(), count, into);
+  size_t size = read_parts(parts.data(), count, into);
+  if (size > 0 || count == 1) return size;
+  // One part past the end of user space fails them all, and without ASLR the main stack ends there.
+  for (size_t i = 0; i < count && read_parts(&parts[i], 1, into.subspan(size)) == parts[i].iov_len; ++i)
+    size += parts[i].iov_len;
+  return size;
 }
 
 size_t read_scattered(std::span<const u64> addresses, size_t size, char* into) {

@@ -14,6 +14,7 @@ namespace {
 using schema::HostSample;
 using schema::kAbsent;
 
+constexpr const char* kThreadName = "warpsight-host";
 constexpr Nanoseconds kPeriod = 2 * kMillisecond;
 // The kernel ticks at least every 10 ms.
 constexpr size_t kMostAwaitingStack = 8;
@@ -35,7 +36,8 @@ void HostSampler::start() {
         schema::Severity::note, "running-not-sampled",
         "Host samples of running threads have no native frames: " + prepared.error().message + ".");
   }
-  if (const Status started = thread_.start("warpsight-host", [this] { run(); }); !started) {
+  const auto body = [this] { GuestThread::run_with_own_descriptors(kThreadName, [this] { run(); }); };
+  if (const Status started = thread_.start(kThreadName, body); !started) {
     collector_.notice(schema::Severity::loss, "no-host-samples",
                       "The thread that samples the host could not start: " + started.error().message + ".");
     return;
@@ -67,7 +69,6 @@ void HostSampler::update_threads() {
     if (!log.caller.has_called || log.retired()) return;
     Watched& thread = threads_[log.thread()];
     thread.python = log.caller.python();
-    thread.may_be_signalled = can_catch_running_ && !log.caller.blocks_sampling_signal;
     thread.is_alive = true;
   });
   for (auto& [id, thread] : threads_) {
@@ -117,7 +118,8 @@ void HostSampler::sample(u64 id, Watched& thread, Nanoseconds now) {
   const u64 stack = thread.asleep_at ? *thread.asleep_at : reader_.read({.python = thread.python});
   const HostSample row{now, id, stack, thread.asleep_at ? HostSample::kAsleep : 0};
 
-  const bool wants_catch = !thread.asleep_at && stack == kAbsent && thread.may_be_signalled;
+  const bool wants_catch =
+      !thread.asleep_at && stack == kAbsent && can_catch_running_ && RunningThread::takes_signal(id);
   if (!wants_catch || thread.awaiting_stack.size() == kMostAwaitingStack) settle(thread, kAbsent);
   if (wants_catch && !thread.running) thread.running = std::make_unique<RunningThread>(id);
   if (wants_catch && thread.running->ask()) return thread.awaiting_stack.push_back(row);

@@ -22,7 +22,6 @@ class HostSampler {
  private:
   struct Watched {
     PythonThread python;
-    bool may_be_signalled = false;
     bool is_alive = false;
     Nanoseconds cpu_time = 0;
     std::optional<u64> asleep_at;  // the stack, while it holds

@@ -1,7 +1,7 @@
 #include "collector/stacks/loaded_modules.h"
 
 #include <elf.h>
-#include <pthread.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,6 +13,7 @@
 #include "base/build_id.h"
 #include "base/file.h"
 #include "collector/clock.h"
+#include "collector/no_cancellation.h"
 #include "collector/process_facts.h"
 #include "collector/stacks/guarded_read.h"
 
@@ -23,12 +24,6 @@ namespace {
 using Head = std::array<char, 1024>;
 // So that the modules of one stack share one reading of the list.
 constexpr Nanoseconds kListLifetime = kMillisecond;
-
-u64 fingerprint_of(const LoadedModule& module) {
-  Head head{};
-  read_guarded(module.header, head);
-  return std::hash<std::string_view>{}({head.data(), head.size()}) | 1;
-}
 
 std::string_view next_field(std::string_view& line, char separator = ' ') {
   const std::string_view field = line.substr(0, line.find(separator));
@@ -42,20 +37,8 @@ u64 parse_hex(std::string_view text) {
   return value;
 }
 
-// Reading a file is a point at which a thread can be cancelled, which the program's GPU call was not.
-class NoCancellation {
- public:
-  NoCancellation() { ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
-  NoCancellation(const NoCancellation&) = delete;
-  NoCancellation& operator=(const NoCancellation&) = delete;
-  ~NoCancellation() { ::pthread_setcancelstate(before_, nullptr); }
-
- private:
-  int before_ = PTHREAD_CANCEL_ENABLE;
-};
-
 void describe(LoadedModule& module) {
-  module.fingerprint = fingerprint_of(module);
+  module.fingerprint = fingerprint_at(module.header);
   const auto header = read_guarded<Elf64_Ehdr>(module.header);
   if (!header || std::memcmp(header->e_ident, ELFMAG, SELFMAG) != 0) return;
   std::vector<Elf64_Phdr> segments(std::min<size_t>(header->e_phnum, 64));
@@ -75,10 +58,17 @@ void describe(LoadedModule& module) {
     }
   }
   if (module.build_id.empty()) module.build_id = build_id_from_status(module.path);
+  module.is_program = ::getauxval(AT_PHDR) == module.header + header->e_phoff;
   module.owner = owner_of_binary(module.path);
 }
 
 }  // namespace
+
+u64 fingerprint_at(u64 header) {
+  Head head{};
+  read_guarded(header, head);
+  return std::hash<std::string_view>{}({head.data(), head.size()}) | 1;
+}
 
 LoadedModule* LoadedModules::known(u64 address) {
   const auto found = std::partition_point(modules_.begin(), modules_.end(),
@@ -120,7 +110,7 @@ void LoadedModules::list() {
     if (earlier.fingerprint == 0) continue;
     LoadedModule* now = known(earlier.start);
     if (now != nullptr && now->start == earlier.start && now->end == earlier.end &&
-        now->path == earlier.path && fingerprint_of(*now) == earlier.fingerprint) {
+        now->path == earlier.path && fingerprint_at(now->header) == earlier.fingerprint) {
       *now = std::move(earlier);
     } else {
       replaced_ = true;
@@ -130,7 +120,7 @@ void LoadedModules::list() {
 
 const LoadedModule* LoadedModules::find(u64 address) {
   LoadedModule* module = known(address);
-  if (module != nullptr && module->fingerprint == fingerprint_of(*module)) return module;
+  if (module != nullptr && module->fingerprint == fingerprint_at(module->header)) return module;
   // Also for one that is met for the first time: another may have taken its place since it was listed.
   if (module == nullptr || module->fingerprint != 0 || steady_now() - listed_at_ > kListLifetime) {
     list();

@@ -19,7 +19,11 @@ struct LoadedModule {
   std::string build_id;
   CodeOwner owner = CodeOwner::system;
   u64 fingerprint = 0;
+  bool is_program = false;  // which cannot be unloaded
 };
+
+// Of the start of the file that is mapped there now. Never 0.
+u64 fingerprint_at(u64 header);
 
 // Finds the module of an address. It asks /proc and not the loader: a thread may hold the loader's lock while
 // it waits for Python's, and a child forked while we held it could never load a library. Not synchronised.

@@ -1,6 +1,7 @@
 #include "collector/stacks/native_stack.h"
 
 #include <array>
+#include <utility>
 
 namespace warpsight::collector {
 namespace {
@@ -59,6 +60,10 @@ const NativeFrame* NativeStacks::frame_at(u64 instruction) {
                module->start <= interpreter_ && interpreter_ < module->end,
                name.starts_with("libtorch"),
                name.starts_with("libcudart")};
+      if (module->owner == CodeOwner::user && !module->is_program) {
+        frame.header = module->header;
+        frame.fingerprint = module->fingerprint;
+      }
     }
     found = known_.emplace(instruction, frame).first;
   }
@@ -98,15 +103,27 @@ bool NativeStacks::step(const UnwindRule& rule, Registers& registers, const Memo
   return caller != 0;
 }
 
+bool NativeStacks::follow(Registers registers, const MemoryView& stack, bool until_interpreter) {
+  frames_.clear();
+  for (u64 checked = 0; frames_.size() < kDeepestStack;) {
+    const NativeFrame* frame = frame_at(registers.pc);
+    if (frame == nullptr || (until_interpreter && frame->in_interpreter)) break;
+    if (frame->fingerprint != 0 && std::exchange(checked, frame->fingerprint) != frame->fingerprint &&
+        fingerprint_at(frame->header) != frame->fingerprint) {
+      return false;
+    }
+    frames_.push_back(frame);
+    if (!step(frame->rule, registers, stack)) break;
+  }
+  return true;
+}
+
 const std::vector<const NativeFrame*>& NativeStacks::walk(Registers registers, const MemoryView& stack,
                                                           bool until_interpreter) {
   if (modules_.take_replaced() || known_.size() > kMostKnownFrames) known_.clear();
-  frames_.clear();
-  while (frames_.size() < kDeepestStack) {
-    const NativeFrame* frame = frame_at(registers.pc);
-    if (frame == nullptr || (until_interpreter && frame->in_interpreter)) break;
-    frames_.push_back(frame);
-    if (!step(frame->rule, registers, stack)) break;
+  if (!follow(registers, stack, until_interpreter)) {
+    known_.clear();
+    follow(registers, stack, until_interpreter);
   }
   return frames_;
 }

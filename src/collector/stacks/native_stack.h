@@ -32,6 +32,8 @@ struct NativeFrame {
   UnwindRule rule;
   CodeOwner owner = CodeOwner::system;
   bool in_interpreter = false, in_pytorch = false, in_shared_runtime = false;
+  // Of a library of the user's, which may have been unloaded since, and another put in its place.
+  u64 header = 0, fingerprint = 0;
 };
 
 // Walks native stacks. It keeps what it learns about an instruction, so a known frame costs one look-up, and
@@ -46,6 +48,8 @@ class NativeStacks {
                                               bool until_interpreter);
 
  private:
+  // False if it met a frame of a library that has gone.
+  bool follow(Registers registers, const MemoryView& stack, bool until_interpreter);
   const NativeFrame* frame_at(u64 instruction);
   bool step(const UnwindRule& rule, Registers& registers, const MemoryView& stack);
   std::optional<u64> recover_fp(const UnwindRule& rule, u64 sp, const MemoryView& stack);

@@ -21,6 +21,7 @@ struct PythonLayout {
   size_t code_first_line, code_file, code_name, code_lines;
   size_t code_instructions;  // kNone if a frame holds its instruction's index rather than its address
   size_t ascii_data, unicode_data;
+  size_t code_version;  // a number that no other code object has; kNone before 3.12
 };
 
 // The Python in this process. Nothing here takes its lock, or makes or changes an object.

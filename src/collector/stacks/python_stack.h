@@ -14,6 +14,7 @@ namespace warpsight::collector {
 struct PythonFrame {
   Place place;
   bool runs_backward = false;  // it is where PyTorch waits for its autograd threads
+  bool in_pytorch = false, is_users = false;
 };
 
 struct PythonThread {
@@ -42,7 +43,7 @@ class PythonStacks {
   template <class T>
   std::optional<T> read(u64 address);
   bool follow_frames(PythonThread thread);
-  const PythonFrame* frame_at(u64 code, const MemoryView& head, u64 instruction);
+  const PythonFrame* frame_at(u64 code, const MemoryView& head, u64 instruction, bool reads_anew);
 
   StringTable& strings_;
   const PythonInterpreter python_;

@@ -10,7 +10,9 @@
 #include <csignal>
 #include <utility>
 
+#include "base/file.h"
 #include "base/strings.h"
+#include "collector/process_facts.h"
 
 namespace warpsight::collector {
 
@@ -90,9 +92,13 @@ Status RunningThread::prepare() {
   return {};
 }
 
-bool RunningThread::is_signal_blocked() {
-  sigset_t blocked;
-  return ::pthread_sigmask(SIG_BLOCK, nullptr, &blocked) != 0 || ::sigismember(&blocked, kSignal) != 0;
+bool RunningThread::takes_signal(u64 thread) {
+  constexpr std::string_view kLabel = "\nSigBlk:";
+  const auto status = read_file(task_file(thread, "status"));
+  const size_t label = status ? status->find(kLabel) : std::string::npos;
+  if (label == std::string::npos) return false;
+  return (std::strtoull(status->c_str() + label + kLabel.size(), nullptr, 16) & (u64{1} << (kSignal - 1))) ==
+         0;
 }
 
 RunningThread::RunningThread(u64 thread) {

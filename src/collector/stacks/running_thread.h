@@ -19,8 +19,8 @@ class RunningThread {
  public:
   // Installs the handler. An error says why running threads cannot be caught here.
   static Status prepare();
-  // For the calling thread.
-  static bool is_signal_blocked();
+  // False while that thread blocks the signal, which would then wait for its next ppoll or sigwait.
+  static bool takes_signal(u64 thread);
 
   // Only one thread may make, use and destroy these.
   explicit RunningThread(u64 thread);

@@ -40,19 +40,20 @@ void StackReader::add_python(const std::vector<const PythonFrame*>& frames) {
 }
 
 // PyTorch runs the backward pass on threads of its own, while the thread that asked for it waits.
-void StackReader::add_caller_of_backward() {
+void StackReader::add_caller_of_backward(PythonThread own) {
   constexpr size_t kMostThreadsAsked = 16;
   std::vector<PythonThread> threads;
   collector_.threads.for_each([&](const ThreadLog& log) {
     const PythonThread thread = log.caller.python();
-    if (thread.state != 0 && threads.size() < kMostThreadsAsked) threads.push_back(thread);
+    if (thread.state != 0 && thread.state != own.state && threads.size() < kMostThreadsAsked)
+      threads.push_back(thread);
   });
-  const size_t native_count = places_.size();
+  const size_t own_count = places_.size();
   for (const PythonThread thread : threads) {
     const auto& frames = python_->walk(thread, {});
     if (frames.empty() || !frames.front()->runs_backward) continue;
     // With two that wait, there is no telling whose work this is.
-    if (places_.size() > native_count) return places_.resize(native_count);
+    if (places_.size() > own_count) return places_.resize(own_count);
     add_python(frames);
   }
 }
@@ -70,9 +71,10 @@ u64 StackReader::read(const ThreadState& thread) {
   }
   if (in_python) {
     add_python(*python_frames);
-  } else if (python_ && in_pytorch && thread.in_gpu_call) {
-    add_caller_of_backward();
+    // An autograd thread runs Python too, as the backward pass of torch.compile.
+    in_pytorch = python_frames->back()->in_pytorch;
   }
+  if (python_ && in_pytorch && thread.in_gpu_call) add_caller_of_backward(thread.python);
   return table_.intern(places_);
 }
 

@@ -26,7 +26,7 @@ class StackReader {
  private:
   void add_native(const std::vector<const NativeFrame*>& frames, const ThreadState& thread);
   void add_python(const std::vector<const PythonFrame*>& frames);
-  void add_caller_of_backward();
+  void add_caller_of_backward(PythonThread own);
 
   Collector& collector_;
   FrameTable& table_;

@@ -250,6 +250,7 @@ UnwindRule find_unwind_rule(u64 unwind_index, u64 instruction) {
   cursor.pointer(common->pointer_encoding);
   if (instruction - function >= cursor.pointer(common->pointer_encoding)) return {};
   cursor.block();
+  // NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): the rule is a copy, and holds only numbers
   return Machine(*common, function, instruction).run(cursor.rest());
 }
 

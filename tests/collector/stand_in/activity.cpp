@@ -87,6 +87,7 @@ size_t record_size(CUpti_ActivityKind kind) {
   static const std::uint64_t version = setting("STAND_IN_VERSION", 130001);
   const bool from_12_8 = version >= 26;
   switch (kind) {
+    case CUPTI_ACTIVITY_KIND_KERNEL:
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
       return version >= 130100 ? 224 : version >= 130000 ? 216 : 208;
     case CUPTI_ACTIVITY_KIND_MEMCPY:
@@ -105,6 +106,11 @@ size_t record_size(CUpti_ActivityKind kind) {
       return version >= 23 ? 32 : 16;
     case CUPTI_ACTIVITY_KIND_DEVICE:
       return version >= 20 ? 184 : 176;
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION:
+      return from_12_8 ? 56 : 40;
+    case CUPTI_ACTIVITY_KIND_DRIVER:
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+      return sizeof(CUpti_ActivityAPI);
     case CUPTI_ACTIVITY_KIND_MEMCPY2:
       return sizeof(CUpti_ActivityMemcpyPtoP4);
     case CUPTI_ACTIVITY_KIND_MEMSET:
@@ -140,6 +146,11 @@ void emit_bytes(CUpti_ActivityKind kind, const void* record, size_t size, std::u
 
 void drop_records(std::uint64_t count) { activity().dropped += count; }
 void turn_kernels_off() { activity().enabled.at(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) = false; }
+bool traces_work() {
+  return is_enabled(CUPTI_ACTIVITY_KIND_KERNEL) || is_enabled(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) ||
+         is_enabled(CUPTI_ACTIVITY_KIND_MEMCPY);
+}
+bool is_kind_enabled(int kind) { return activity().enabled.at(kind); }
 void keep_next_buffer() { activity().keep_next = true; }
 void stall_readers(bool stalled) { activity().stalled_by = stalled ? ::gettid() : 0; }
 void deliver_full_buffers() { deliver_in_turn(false, false); }
@@ -158,13 +169,35 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   const auto refusal = static_cast<CUptiResult>(stand_in::setting("STAND_IN_ENABLE", 0));
   if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && refusal != CUPTI_SUCCESS) return refusal;
+  if (kind == CUPTI_ACTIVITY_KIND_MEMCPY2 && stand_in::setting("STAND_IN_REFUSE_PEERS", 0) != 0)
+    return CUPTI_ERROR_NOT_SUPPORTED;
   if (kind == CUPTI_ACTIVITY_KIND_MEMCPY2 && stand_in::setting("STAND_IN_ENABLE_CALLS", 0) != 0)
     stand_in::call("cuMemcpyPeer");
+  if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && stand_in::is_launching())
+    stand_in::die("kernels were turned on during a launch");
+  const auto excludes = [&](CUpti_ActivityKind one, CUpti_ActivityKind other) {
+    return (kind == one && stand_in::is_enabled(other)) || (kind == other && stand_in::is_enabled(one));
+  };
+  if (excludes(CUPTI_ACTIVITY_KIND_KERNEL, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL))
+    return CUPTI_ERROR_NOT_COMPATIBLE;
   activity().enabled.at(kind) = true;
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
+  const CUptiResult result = cuptiActivityEnable(kind);
+  if (kind == CUPTI_ACTIVITY_KIND_STREAM) stand_in::describe_devices();
+  return result;
+}
+
 CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  if (kind == CUPTI_ACTIVITY_KIND_GRAPH_TRACE || kind == CUPTI_ACTIVITY_KIND_DRIVER ||
+      kind == CUPTI_ACTIVITY_KIND_RUNTIME)
+    stand_in::die("that kind cannot be turned off under a running program");
+  if (kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL && stand_in::setting("STAND_IN_VERSION", 130001) < 130001)
+    stand_in::die("turning kernels off can deadlock in this version");
+  if (kind != CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER && stand_in::is_work_being_issued())
+    stand_in::die("a kind was turned off while a thread issued work");
   activity().enabled.at(kind) = false;
   return CUPTI_SUCCESS;
 }

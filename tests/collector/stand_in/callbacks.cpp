@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <ctime>
 
@@ -18,6 +19,11 @@ std::array<std::array<std::atomic<bool>, 1024>, 8> wanted{};
 std::uint64_t setting(const char* name, std::uint64_t fallback) {
   const char* text = std::getenv(name);
   return text != nullptr ? std::strtoull(text, nullptr, 0) : fallback;
+}
+
+void die(const char* message) {
+  std::fprintf(stderr, "stand-in CUPTI: %s\n", message);
+  std::abort();
 }
 
 std::uint64_t now() {
@@ -46,6 +52,7 @@ const std::vector<Function>& functions() {
                                 DRIVER(cuLaunchKernel),
                                 DRIVER(cuLaunchKernelEx_ptsz),
                                 DRIVER(cuGraphLaunch),
+                                DRIVER(cuGraphInstantiateWithFlags),
                                 DRIVER(cuMemcpy),
                                 DRIVER(cuMemcpyPeer),
                                 DRIVER(cuMemAllocManaged),
@@ -90,7 +97,8 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle) {
 
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle, CUpti_CallbackDomain domain,
                                 CUpti_CallbackId cbid) {
-  stand_in::wanted.at(domain).at(cbid) = enable != 0;
+  if (enable == 0) stand_in::die("a callback was turned off under a running program");
+  stand_in::wanted.at(domain).at(cbid) = true;
   return CUPTI_SUCCESS;
 }
 

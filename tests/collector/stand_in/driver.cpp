@@ -1,13 +1,26 @@
 // Stands in for libcuda.so.1 and libnvidia-ml.so.1, as far as the collector asks them anything.
 
+#include <atomic>
 #include <cstdlib>
 #include <string_view>
 
+static std::atomic<bool> has_started{false};
+
 extern "C" {
+
+int cuInit(unsigned) {
+  has_started = true;
+  return 0;
+}
+
+int cuDeviceGetCount(int* count) {
+  *count = 1;
+  return has_started ? 0 : 3;
+}
 
 int cuDriverGetVersion(int* version) {
   const char* chosen = std::getenv("STAND_IN_DRIVER");
-  *version = chosen != nullptr ? std::atoi(chosen) : 13000;
+  *version = chosen != nullptr ? static_cast<int>(std::strtol(chosen, nullptr, 10)) : 13000;
   return 0;
 }
 

@@ -16,12 +16,14 @@ namespace {
 constexpr uint32_t kGraph = 2;
 
 std::atomic<std::uint64_t> busy_until{0};
+std::atomic<int> issuing_threads{0}, launching_threads{0};
 std::atomic<std::uintptr_t> context_handle{0x1000};
 
 // Fires a function's entry callback now and its exit callback at the end of the scope.
 class Call {
  public:
-  explicit Call(std::string_view name, const Call* outer = nullptr, const void* arguments = nullptr)
+  explicit Call(std::string_view name, const Call* outer = nullptr, const void* arguments = nullptr,
+                const char* kernel = nullptr)
       : function_(
             *std::find_if(functions().begin(), functions().end(), [&](auto& f) { return f.name == name; })) {
     static std::atomic<uint32_t> next{static_cast<uint32_t>(setting("STAND_IN_CORRELATION", 1))};
@@ -29,6 +31,7 @@ class Call {
     std::call_once(described, describe_devices);
     data_.functionName = function_.name;
     data_.functionParams = arguments;
+    data_.symbolName = kernel;
     data_.context = reinterpret_cast<CUcontext>(context_handle.load());
     data_.contextUid = kContext;
     data_.functionReturnValue = &result;
@@ -36,18 +39,31 @@ class Call {
     if (data_.correlationId == 0) data_.correlationId = next++;
     data_.callbackSite = CUPTI_API_ENTER;
     notify(function_.domain, function_.id, &data_);
+    if (issues_work()) ++issuing_threads;
+    if (launches()) ++launching_threads;
   }
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() {
+    if (issues_work()) --issuing_threads;
+    if (launches()) --launching_threads;
+    const auto kind = is_driver() ? CUPTI_ACTIVITY_KIND_DRIVER : CUPTI_ACTIVITY_KIND_RUNTIME;
+    if (is_enabled(kind))
+      emit(CUpti_ActivityAPI{kind, function_.id, start, now(), 0, static_cast<uint32_t>(::gettid()), id(),
+                             result});
     data_.callbackSite = CUPTI_API_EXIT;
     notify(function_.domain, function_.id, &data_);
   }
 
   uint32_t id() const { return data_.correlationId; }
   uint32_t result = 0;
+  const std::uint64_t start = now();
 
  private:
+  bool is_driver() const { return function_.domain == CUPTI_CB_DOMAIN_DRIVER_API; }
+  bool launches() const { return is_driver() && std::strstr(function_.name, "Launch") != nullptr; }
+  bool issues_work() const { return launches() || std::string_view(function_.name) == "cuMemcpy"; }
+
   Function function_;
   CUpti_CallbackData data_{};
 };
@@ -80,7 +96,10 @@ const char* keep_name(const char* name) {
 void run_kernel(const Call& call, const char* name, std::uint64_t nanoseconds, int threads,
                 uint32_t node = 0) {
   const std::uint64_t queued = now();
-  auto kernel = schedule<CUpti_ActivityKernel9>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, call, nanoseconds);
+  const bool is_serial = is_enabled(CUPTI_ACTIVITY_KIND_KERNEL);
+  auto kernel = schedule<CUpti_ActivityKernel9>(
+      is_serial ? CUPTI_ACTIVITY_KIND_KERNEL : CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, call, nanoseconds);
+  kernel.gridId = call.id();
   kernel.name = keep_name(name);
   sample_kernel(kernel.name);
   kernel.gridX = 4;
@@ -142,7 +161,7 @@ void describe_devices() {
 
 void launch(const char* name, std::uint64_t nanoseconds, int threads) {
   Call runtime("cudaLaunchKernel_v7000");
-  Call driver("cuLaunchKernel", &runtime);
+  Call driver("cuLaunchKernel", &runtime, nullptr, name);
   if (threads <= 1024) {
     run_kernel(driver, name, nanoseconds, threads);
   } else {
@@ -151,6 +170,18 @@ void launch(const char* name, std::uint64_t nanoseconds, int threads) {
 }
 
 void launch_through_driver(const char* name) { run_kernel(Call("cuLaunchKernelEx_ptsz"), name, 1000, 128); }
+
+void launch_with_impossible_times() {
+  const std::uint64_t time = now(), sentinel = std::uint64_t{1} << 63;
+  for (const auto& [start, end] : {std::pair(0UL, 0UL), {time, 0}, {time, time - 1}, {sentinel, sentinel}}) {
+    auto kernel =
+        schedule<CUpti_ActivityKernel9>(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, Call("cuLaunchKernel"), 0);
+    kernel.name = "impossible";
+    kernel.start = start;
+    kernel.end = end;
+    emit(kernel);
+  }
+}
 
 void launch_graph(int kernels) {
   const Call runtime("cudaGraphLaunch_v10000");
@@ -203,7 +234,25 @@ void synchronize() {
   const Call runtime("cudaDeviceSynchronize_v3020");
   const Call driver("cuCtxSynchronize", &runtime);
   for (const std::uint64_t until = busy_until; now() < until;) ::usleep(50);
+  emit(CUpti_ActivitySynchronization{CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
+                                     CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE, driver.start,
+                                     now(), driver.id(), kContext, ~0U, ~0U});
 }
+
+void blocking_launch(std::uint64_t nanoseconds) {
+  const Call driver("cuLaunchKernel");
+  ::usleep(nanoseconds / 1000);
+  run_kernel(driver, "blocked", 100, 128);
+}
+
+void blocking_copy(std::uint64_t nanoseconds) {
+  const Call driver("cuMemcpy");
+  ::usleep(nanoseconds / 1000);
+  move_bytes(driver);
+}
+
+bool is_launching() { return launching_threads > 0; }
+bool is_work_being_issued() { return issuing_threads > 0; }
 
 void call(const char* name) {
   Call called(name);

@@ -11,6 +11,7 @@
 //   STAND_IN_ENABLE       the error that enabling kernels returns
 //   STAND_IN_SAMPLING     the error that enabling PC sampling returns
 //   STAND_IN_ENABLE_CALLS 1 if enabling peer copies calls the driver
+//   STAND_IN_REFUSE_PEERS 1 if peer copies cannot be enabled
 //   STAND_IN_UNIFIED      the error that configuring unified memory returns; with STAND_IN_MIGRATIONS=1, only
 //   for faults STAND_IN_CORRELATION  the first correlation id STAND_IN_RAW_CLOCK    1 for
 //   CLOCK_MONOTONIC_RAW, as under WSL
@@ -20,12 +21,17 @@ namespace stand_in {
 // A null name is passed on as such. More than 1,024 threads make the launch fail.
 void launch(const char* name, std::uint64_t nanoseconds, int threads = 128);
 void launch_through_driver(const char* name);
+// Four kernels, with no times, no end, the end first, and a sentinel.
+void launch_with_impossible_times();
 void launch_graph(int kernels);
 // One each of the other records, with fixed values.
 void other_work();
 // Calls whose arguments matter, the last of which fails.
 void allocate_and_wait();
 void synchronize();
+// Calls that last that long.
+void blocking_launch(std::uint64_t nanoseconds);
+void blocking_copy(std::uint64_t nanoseconds);
 // The driver misses its cache, and compiles PTX for 2 ms.
 void compile();
 // Later calls are made in a new context.
@@ -49,6 +55,9 @@ void drop_records(std::uint64_t count);
 void report_fatal_error();
 // As another profiler in the process does when it stops.
 void turn_kernels_off();
+// Whether the program pays for records of kernels or copies.
+bool traces_work();
+bool is_kind_enabled(int kind);
 // The next buffer never comes back, and is written to after the final flush.
 void keep_next_buffer();
 // While set, reading a buffer's records blocks, on every thread but the caller's.

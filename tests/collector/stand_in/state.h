@@ -46,5 +46,9 @@ void sample_kernel(const char* name);
 
 bool is_enabled(CUpti_ActivityKind kind);
 void describe_devices();
+bool is_launching();
+bool is_work_being_issued();
+// For what crashes or hangs the real one only now and then.
+[[noreturn]] void die(const char* message);
 
 }  // namespace stand_in

@@ -31,6 +31,7 @@ constexpr uint32_t kContext = 1, kDefaultStream = 7, kMostStreams = 64, kNone = 
 
 uint32_t correlation = 0, depth = 0, last_stream = kDefaultStream;
 uint64_t busy_until[kMostStreams];
+bool has_started = false;
 
 template <class Record>
 void emit(const Record& record) {
@@ -111,7 +112,6 @@ using namespace stand_in;
 extern "C" {
 
 MUresult muInit(unsigned) {
-  static bool has_started = false;
   if (has_started) return MUSA_SUCCESS;
   if (has_quirk("no-gpu")) return MUSA_ERROR_NO_DEVICE;
   has_started = true;
@@ -123,7 +123,7 @@ MUresult muInit(unsigned) {
 
 MUresult muDeviceGetCount(int* count) {
   *count = 1;
-  return MUSA_SUCCESS;
+  return has_started ? MUSA_SUCCESS : MUSA_ERROR_NOT_INITIALIZED;
 }
 
 MUresult muDeviceGet(MUdevice* device, int ordinal) {
@@ -209,6 +209,7 @@ musaError_t musaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void**, 
   record.name = symbol.dli_sname;
   record.queued = inner.start;
   record.submitted = inner.start + 1000;
+  record.gridId = correlation;
   record.gridX = grid.x;
   record.blockX = block.x;
   record.gridY = record.gridZ = record.blockY = record.blockZ = 1;

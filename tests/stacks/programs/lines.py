@@ -56,9 +56,13 @@ def main() -> None:
     list(generator())
     Model()(300)
     größe_测试()
+    # Each is freed before the next is compiled, which then gets its addresses.
+    for blank_lines in range(1, 9):
+        exec(compile("\n" * blank_lines + "framework.framework_launch(here())", __file__, "exec"))
     with contextlib.ExitStack() as stack:
         stack.enter_context(graph.Entered(framework.framework_launch, here()))
     graph.backward(framework.framework_launch_elsewhere, here())
+    graph.compiled_backward(framework.framework_launch, here())
     # After the single launches, since it uses up the allowance of stacks.
     _ = [framework.framework_launch(here()) for _ in range(100)]
     threading.Thread(target=launch_for_ever, daemon=True).start()

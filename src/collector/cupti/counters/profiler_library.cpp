@@ -2,10 +2,37 @@
 
 #include <dlfcn.h>
 
+#include <array>
 #include <filesystem>
 
 namespace warpsight::collector::cupti {
 namespace {
+
+// Those of a replay, which holds other launches back. dlsym waits for the loader's lock, whose holder may be
+// one of those launches, in a library's constructor.
+constexpr std::array kReplayFunctions{"cuptiDeviceGetChipName",
+                                      "cuptiGetResultString",
+                                      "cuptiProfilerGetCounterAvailability",
+                                      "cuptiProfilerHostConfigAddMetrics",
+                                      "cuptiProfilerHostDeinitialize",
+                                      "cuptiProfilerHostEvaluateToGpuValues",
+                                      "cuptiProfilerHostGetBaseMetrics",
+                                      "cuptiProfilerHostGetConfigImage",
+                                      "cuptiProfilerHostGetConfigImageSize",
+                                      "cuptiProfilerHostGetMetricProperties",
+                                      "cuptiProfilerHostGetNumOfPasses",
+                                      "cuptiProfilerHostGetSubMetrics",
+                                      "cuptiProfilerHostInitialize",
+                                      "cuptiProfilerInitialize",
+                                      "cuptiRangeProfilerCounterDataImageInitialize",
+                                      "cuptiRangeProfilerDecodeData",
+                                      "cuptiRangeProfilerDisable",
+                                      "cuptiRangeProfilerEnable",
+                                      "cuptiRangeProfilerGetCounterDataInfo",
+                                      "cuptiRangeProfilerGetCounterDataSize",
+                                      "cuptiRangeProfilerSetConfig",
+                                      "cuptiRangeProfilerStart",
+                                      "cuptiRangeProfilerStop"};
 
 const char* way_out(CUptiResult result) {
   switch (result) {
@@ -46,13 +73,22 @@ ProfilerLibrary ProfilerLibrary::load(const LoadedCupti& cupti) {
   return ProfilerLibrary(cupti.handle);
 }
 
+ProfilerLibrary::ProfilerLibrary(void* handle) : handle_(handle) {
+  for (const char* function : kReplayFunctions) found_early_[function] = ::dlsym(handle, function);
+  ::dlerror();  // the program must not find our error there
+}
+
+void* ProfilerLibrary::find(const char* function) const {
+  const auto found = found_early_.find(function);
+  return found != found_early_.end() ? found->second : ::dlsym(handle_, function);
+}
+
 Status ProfilerLibrary::call(const char* function, void* parameters) const {
-  const auto entry = reinterpret_cast<CUptiResult (*)(void*)>(::dlsym(handle_, function));
+  const auto entry = reinterpret_cast<CUptiResult (*)(void*)>(find(function));
   const CUptiResult result = entry != nullptr ? entry(parameters) : CUPTI_ERROR_API_NOT_IMPLEMENTED;
   if (result == CUPTI_SUCCESS) return {};
   const char* name = nullptr;
-  reinterpret_cast<CUptiResult (*)(CUptiResult, const char**)>(::dlsym(handle_, "cuptiGetResultString"))(
-      result, &name);
+  reinterpret_cast<CUptiResult (*)(CUptiResult, const char**)>(find("cuptiGetResultString"))(result, &name);
   return Error{std::string(function) + " failed with " + (name != nullptr ? name : "error") + " (" +
                std::to_string(result) + ")." + way_out(result)};
 }

@@ -5,6 +5,8 @@
 #include <cupti_range_profiler.h>
 #include <cupti_target.h>
 
+#include <map>
+
 #include "cupti/locate.h"
 
 namespace warpsight::collector::cupti {
@@ -30,9 +32,11 @@ class ProfilerLibrary {
   }
 
  private:
-  explicit ProfilerLibrary(void* handle) : handle_(handle) {}
+  explicit ProfilerLibrary(void* handle);
+  void* find(const char* function) const;
 
   void* handle_;
+  std::map<std::string_view, void*> found_early_;
 };
 
 // Declares the parameters of a profiling function, with their size filled in.

@@ -72,6 +72,7 @@ struct MUpti_ActivityKernel6 {
   MUpti_ActivityKind kind;
   uint32_t deviceId, contextId, streamId, correlationId, graphId;
   uint64_t start, end, queued, submitted, graphNodeId;
+  int64_t gridId;
   const char* name;
   uint32_t gridX, gridY, gridZ, blockX, blockY, blockZ, staticSharedMemory, dynamicSharedMemory;
   uint32_t localMemoryPerThread, localMemoryTotal;

@@ -5,7 +5,12 @@
 
 extern "C" {
 
-enum MUresult { MUSA_SUCCESS = 0, MUSA_ERROR_INVALID_VALUE = 1, MUSA_ERROR_NO_DEVICE = 100 };
+enum MUresult {
+  MUSA_SUCCESS = 0,
+  MUSA_ERROR_INVALID_VALUE = 1,
+  MUSA_ERROR_NOT_INITIALIZED = 3,
+  MUSA_ERROR_NO_DEVICE = 100
+};
 using MUdevice = int;
 using MUcontext = struct MUctx_st*;
 

@@ -1,0 +1,41 @@
+#include "base/limits.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/file.h"
+
+namespace warpsight {
+
+std::string PastLimit::about(const std::string& path) const {
+  return path + " is refused because " + what() +
+         ". That is far beyond any real recording, so copy or record it again.";
+}
+
+void admit_process(size_t present) {
+  if (present >= kMostProcessesInFile)
+    throw PastLimit("it holds more than " + std::to_string(kMostProcessesInFile) + " processes");
+}
+
+void Allowance::spend(u64 bytes) {
+  if (!try_spend(bytes))
+    throw PastLimit("it unpacks to more than " + std::to_string(ratio_) + " times its size");
+}
+
+Result<std::string> read_file_up_to(const std::string& path, u64 most_mib) {
+  const auto file = File::open(path, O_RDONLY);
+  if (!file) return file.error();
+  const auto size = file->size();
+  std::string text, block(64 * kKiB, '\0');
+  while (std::max<u64>(size ? *size : 0, text.size()) <= most_mib * kMiB) {
+    const ssize_t count = ::read(file->descriptor(), block.data(), block.size());
+    if (count == 0) return text;
+    if (count < 0 && errno != EINTR) return Error{errno_text(errno)};
+    if (count > 0) text.append(block.data(), static_cast<size_t>(count));
+  }
+  return Error{"it is larger than the limit of " + std::to_string(most_mib) + " MiB"};
+}
+
+}  // namespace warpsight
