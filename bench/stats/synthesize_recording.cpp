@@ -11,7 +11,9 @@
 
 #include "base/file.h"
 #include "format/writer.h"
+#include "schema/counters.h"
 #include "schema/facts.h"
+#include "schema/unified_memory.h"
 
 namespace warpsight {
 namespace {
@@ -20,19 +22,24 @@ using namespace schema;
 
 constexpr const char* kUsage =
     "usage: synthesize_recording FOLDER LAUNCHES [threads=1] [ranks=1] [kernels=40] [step=0] [numbered=0]\n"
-    "                            [streams=1]\n"
+    "                            [streams=1] [managed=0] [stacks=0] [source=0] [flush=131072]\n"
     "  LAUNCHES  in each rank\n"
     "  step      a range around each so many launches of a thread, with a copy and a wait at its end\n"
     "  numbered  1 gives each range a name of its own\n"
-    "  streams   of each thread. It moves on after ten launches, and the next stream waits for an event\n";
+    "  streams   of each thread. It moves on after ten launches, and the next stream waits for an event\n"
+    "  managed   1 makes each step allocate managed memory, fault on it and free it\n"
+    "  stacks    1 gives one launch in 16 a call stack, with a line for each kernel\n"
+    "  source    1 gives each launch a row of source samples\n"
+    "  flush     launches between checkpoints\n";
 constexpr u64 kEpoch = 1'700'000'000 * kSecond;
 // About as many records as the vendor delivers in one buffer.
 constexpr size_t kLaunchesInBuffer = 4096;
 constexpr u64 kLaunchesInStream = 10;
-constexpr size_t kLaunchesBetweenCheckpoints = 32 * kLaunchesInBuffer;
+constexpr u64 kBufferBytes = 2 * kMiB;
 
 struct Shape {
   u64 launches = 0, threads = 1, ranks = 1, kernels = 40, step = 0, numbered = 0, streams = 1;
+  u64 managed = 0, stacks = 0, source = 0, flush = 32 * kLaunchesInBuffer;
 };
 
 // Threads launch kernels on streams of their own. Each thread's records reach the file in blocks.
@@ -52,6 +59,15 @@ class Program {
         Device{.device = 0, .name = define("Made-up GPU"), .uuid = define("GPU-" + std::to_string(rank))});
     for (u64 k = 0; k < shape.kernels; ++k)
       kernel_names_.push_back(define("_Z6kernelILi" + std::to_string(k) + "EEvPf"));
+    for (const auto key : {property::kMigrations, property::kGpuFaults}) {
+      if (shape.managed != 0) writer_.add(Property{define(key), define(collection::kCollected)});
+    }
+    if (shape.source != 0)
+      writer_.add(Property{define(property::kPcSamples), define(collection::kCollected)});
+    const StringId function = define("main"), file = define("/home/user/app.py");
+    for (u64 k = 0; shape.stacks != 0 && k < shape.kernels; ++k)
+      writer_.add(
+          Frame{.id = k, .function = function, .file = file, .line = 10 + k, .kind = FrameKind::python});
   }
 
   Status run() {
@@ -60,7 +76,7 @@ class Program {
                                          [](const Caller& a, const Caller& b) { return a.now < b.now; });
       launch_kernel(*next, static_cast<u64>(next - threads_.begin()));
       if (next->kernels.size() == kLaunchesInBuffer) deliver(*next);
-      if (launch % kLaunchesBetweenCheckpoints != 0) continue;
+      if (launch % shape_.flush != 0) continue;
       for (Caller& thread : threads_) deliver(thread);
       writer_.add(Checkpoint{next->now, next->now - kMillisecond, 0});
       if (Status flushed = writer_.flush(); !flushed) return flushed;
@@ -71,7 +87,7 @@ class Program {
 
  private:
   struct Caller {
-    u64 now = kEpoch, stream_free = 0, launches = 0, step_start = kEpoch, turn = 0;
+    u64 now = kEpoch, stream_free = 0, launches = 0, step_start = kEpoch, turn = 0, buffer = 0;
     std::vector<Call> calls;
     std::vector<Kernel> kernels;
   };
@@ -96,9 +112,16 @@ class Program {
 
   void launch_kernel(Caller& thread, u64 index) {
     const u64 which = thread.launches++ % shape_.kernels;
-    const Call& launch = call(thread, index, launch_name_, jitter(3500));
+    const bool begins_step =
+        shape_.managed != 0 && shape_.step != 0 && (thread.launches - 1) % shape_.step == 0;
+    if (begins_step) manage(thread, index, MemoryOperation::allocate);
+    Call& launch = call(thread, index, launch_name_, jitter(3500));
+    if (shape_.stacks != 0 && random_() % 16 == 0) launch.stack = which;
     const u64 start = std::max(launch.start + jitter(5000), thread.stream_free + 800);
     thread.stream_free = start + jitter(1200 + which % 40 * 60);
+    if (begins_step) fault(thread, start);
+    if (shape_.source != 0)
+      writer_.add(PcSample{start, 0, 1, 1, kernel_names_[which], 16 * (random_() % 64), stall_name_, 4, 3});
     thread.kernels.push_back({.start = start,
                               .end = thread.stream_free,
                               .device = 0,
@@ -115,6 +138,23 @@ class Program {
                               .registers = 16 + which % 4 * 8});
     if (shape_.step != 0 && thread.launches % shape_.step == 0) end_step(thread, index);
     if (shape_.streams > 1 && thread.launches % kLaunchesInStream == 0) change_stream(thread, index);
+  }
+
+  void manage(Caller& thread, u64 index, MemoryOperation operation) {
+    const bool allocates = operation == MemoryOperation::allocate;
+    if (allocates) thread.buffer = ++buffers_ * kBufferBytes;
+    const u64 start = call(thread, index, allocates ? allocate_name_ : free_name_, jitter(20000)).start;
+    writer_.add(Allocation{start, 0, 1, kAbsent, correlation_, operation, MemoryKind::managed, thread.buffer,
+                           kBufferBytes});
+  }
+
+  // In the kernel that begins then, and holds it up.
+  void fault(Caller& thread, u64 start) {
+    const u64 end = start + jitter(30000);
+    thread.stream_free += end - start;
+    writer_.add(GpuFault{start + 100, end, 0, thread.buffer, 4, Access::read});
+    writer_.add(Migration{start + 200, end, 0, thread.buffer, 64 * kKiB, MigrationDirection::host_to_device,
+                          MigrationCause::page_fault});
   }
 
   u64 stream_of(const Caller& thread, u64 index) const {
@@ -141,6 +181,7 @@ class Program {
                       .thread = 2000 + index,
                       .name = name,
                       .kind = RangeKind::nested});
+    if (shape_.managed != 0) manage(thread, index, MemoryOperation::free);
     thread.step_start = thread.now + 100;
   }
 
@@ -155,11 +196,13 @@ class Program {
   format::Writer& writer_;
   std::mt19937_64 random_;
   std::vector<Caller> threads_;
-  u64 strings_ = 0, correlation_ = 0;
+  u64 strings_ = 0, correlation_ = 0, buffers_ = 0;
   std::vector<StringId> kernel_names_;
   StringId launch_name_ = define("cudaLaunchKernel_v7000"), copy_name_ = define("cudaMemcpy_v3020"),
            step_name_ = define("step"), record_name_ = define("cudaEventRecord_v3020"),
-           order_name_ = define("cudaStreamWaitEvent_v3020");
+           order_name_ = define("cudaStreamWaitEvent_v3020"),
+           allocate_name_ = define("cudaMallocManaged_v6000"), free_name_ = define("cudaFree_v3020"),
+           stall_name_ = define("smsp__pcsamp_warps_issue_stalled_long_scoreboard");
 };
 
 bool parse_number(std::string_view text, u64& into) {
@@ -170,7 +213,9 @@ bool parse_number(std::string_view text, u64& into) {
 bool parse_shape(const std::vector<std::string_view>& words, Shape& shape) {
   const std::map<std::string_view, u64*> settings{{"threads", &shape.threads},   {"ranks", &shape.ranks},
                                                   {"kernels", &shape.kernels},   {"step", &shape.step},
-                                                  {"numbered", &shape.numbered}, {"streams", &shape.streams}};
+                                                  {"numbered", &shape.numbered}, {"streams", &shape.streams},
+                                                  {"managed", &shape.managed},   {"stacks", &shape.stacks},
+                                                  {"source", &shape.source},     {"flush", &shape.flush}};
   if (words.size() < 2 || !parse_number(words[1], shape.launches)) return false;
   for (size_t i = 2; i < words.size(); ++i) {
     const size_t equals = words[i].find('=');
@@ -178,7 +223,7 @@ bool parse_shape(const std::vector<std::string_view>& words, Shape& shape) {
     if (setting == settings.end() || !parse_number(words[i].substr(equals + 1), *setting->second))
       return false;
   }
-  return shape.threads > 0 && shape.ranks > 0 && shape.kernels > 0 && shape.streams > 0;
+  return shape.threads > 0 && shape.ranks > 0 && shape.kernels > 0 && shape.streams > 0 && shape.flush > 0;
 }
 
 Status write_recording(const std::string& folder, const Shape& shape) {

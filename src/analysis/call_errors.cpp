@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <iterator>
 
+#include "base/matching.h"
+
 namespace warpsight::analysis {
 namespace {
 
@@ -131,12 +133,10 @@ constexpr KnownError kErrors[] = {
     {999, "cudaErrorUnknown", "CUDA_ERROR_UNKNOWN", "unknown error", ""},
 };
 
-bool has(std::string_view name, std::string_view part) { return name.find(part) != std::string_view::npos; }
-
 }  // namespace
 
 bool is_failure(std::string_view call, u64 code) {
-  return code != 0 && !(code == kNotReady && has(call, "Query"));
+  return code != 0 && !(code == kNotReady && contains(call, "Query"));
 }
 
 Explanation explain(const Failure& failure) {
@@ -151,7 +151,7 @@ Explanation explain(const Failure& failure) {
   Explanation explanation{std::string(known->words), is_driver ? known->driver : known->runtime};
   if (!known->advice.empty()) explanation.advice = known->advice;
   // The driver has no code of its own for a bad block size.
-  if (failure.code == kInvalidValue && has(failure.call, "Launch") && has(failure.call, "Kernel")) {
+  if (failure.code == kInvalidValue && contains(failure.call, "Launch") && contains(failure.call, "Kernel")) {
     explanation.advice = kLaunchShape;
   }
   return explanation;

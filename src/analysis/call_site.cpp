@@ -72,8 +72,10 @@ bool wraps(const Frame& frame, const Frame& stub) {
 
 CodeOwner owner_of(const Frame& frame) {
   if (frame.kind == FrameKind::python) {
-    // `python -c`, or else a method that the standard library generated.
-    if (frame.file == "<string>" && frame.function.starts_with("__")) return CodeOwner::system;
+    // `python -c`, or else a method that the standard library generated, or a launcher that torch.compile
+    // did.
+    if (frame.file == "<string>" && (frame.function.starts_with("__") || frame.function == "launcher"))
+      return CodeOwner::system;
     return owner_of_python_source(frame.file);
   }
   if (frame.is_kernel_wrapper || is_launch_stub(frame)) return CodeOwner::system;

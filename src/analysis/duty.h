@@ -16,9 +16,9 @@ struct DutyCoverage {
   u64 scaled(u64 traced) const { return static_cast<u64>(std::round(static_cast<double>(traced) * scale())); }
 };
 
-// Of the windows' parts within `time`, which counts from `origin`. Empty unless a window begins there, and
-// all the processes that have windows have the same duty.
+// Of the windows' parts within the filter's time, which counts from `origin`. Empty unless a window begins
+// there, and all the processes that have windows have the same duty.
 std::optional<DutyCoverage> find_duty_coverage(const std::vector<const model::Source*>& sources,
-                                               const model::TimeWindow& time, u64 origin);
+                                               const Filter& filter, u64 origin);
 
 }  // namespace warpsight::analysis

@@ -24,6 +24,7 @@ struct Filter {
   std::set<u64> devices;             // all if empty
   std::set<u64> ranks;               // all if empty
   bool skip_warm_up = false;
+  std::optional<Nanoseconds> last;  // of --last, whose window stays open for what follows the latest call
 
   bool leaves_out_events() const {
     return window.from != 0 || window.to != model::kAbsent || range || kernel || !devices.empty();

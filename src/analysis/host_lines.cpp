@@ -9,9 +9,9 @@ namespace warpsight::analysis {
 namespace {
 
 using schema::HostSample;
-using Lines = std::map<std::optional<CallSite>, HostLine>;
+using HostLinesBySite = std::map<std::optional<CallSite>, HostLine>;
 
-void add_process(const model::Source& source, model::TimeWindow window, u64 origin, Lines& lines) {
+void add_process(const model::Source& source, model::TimeWindow window, u64 origin, HostLinesBySite& lines) {
   const auto period = source.process.number(schema::property::kHostSamplePeriod);
   if (!period) return;
   const auto reader = source.open();
@@ -37,7 +37,7 @@ void add_process(const model::Source& source, model::TimeWindow window, u64 orig
 }  // namespace
 
 std::vector<HostLine> host_time_by_line(const model::Job& job, const Filter& filter) {
-  Lines lines;
+  HostLinesBySite lines;
   for (const auto& source : job.sources) {
     if (filter.takes(source->process) && !model::is_companion(source->process))
       add_process(*source, filter.window, job.origin, lines);

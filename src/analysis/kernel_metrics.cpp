@@ -1,8 +1,11 @@
 #include "analysis/kernel_metrics.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "analysis/companions.h"
+#include "analysis/figures.h"
 #include "analysis/kernel_counters.h"
 #include "analysis/roofline.h"
 #include "analysis/sampled_metrics.h"
@@ -41,6 +44,7 @@ class Gatherer final : public Visitor {
     ++process_number_;
     walk.run(*this);
     lost_rows += walk.lost_rows();
+    if (!is_companion_) reach.merge(walk.reach());
   }
 
   void on_work(const Work& work, Row row) override {
@@ -60,6 +64,7 @@ class Gatherer final : public Visitor {
 
   std::map<std::pair<std::string, size_t>, std::map<LaunchShape, Shape>> kernels;  // by name and GPU
   CounterReader counters;
+  Reach reach;
   u64 invalid_timestamps = 0, lost_rows = 0;
 
  private:
@@ -185,6 +190,22 @@ void note_collection(const model::Process& process, KernelReport& report) {
   report.passes = std::max(report.passes, process.number(property::kCounterPasses));
 }
 
+void count_whole_graphs(const model::Source& source, Filter filter, u64 origin, KernelReport& report) {
+  if (model::is_companion(source.process) || !source.has_any({schema::Table::graph_run})) return;
+  struct GraphCounter final : Visitor {
+    u64 launches = 0, time = 0;
+    void on_work(const Work& work, Row /*row*/) override {
+      ++launches;
+      time += work.timed ? work.end - work.start : 0;
+    }
+  } counter;
+  // Any of them may hold a kernel that matches.
+  filter.kernel = nullptr;
+  Walk(source, filter, origin, {{{schema::Table::graph_run}}}, nullptr).run(counter);
+  report.whole_graphs += counter.launches;
+  report.whole_graph_ns += counter.time;
+}
+
 }  // namespace
 
 bool allow_for_unresolved(MetricValues& metric, double share_of_time) {
@@ -239,6 +260,7 @@ Result<KernelReport> report_kernels(const model::Job& job, const Filter& filter,
     gatherer.read(*source, model::is_companion(source->process) ? any_time : filter, job.origin, progress);
     sampled.read(job, *source, filter);
     note_collection(source->process, report);
+    count_whole_graphs(*source, filter, job.origin, report);
   }
   report.has_samples = sampled.has_samples();
   list_kernels(gatherer, report);
@@ -258,6 +280,19 @@ Result<KernelReport> report_kernels(const model::Job& job, const Filter& filter,
   report_unusable_rows(gatherer.invalid_timestamps,
                        gatherer.lost_rows + gatherer.counters.lost_rows() + sampled.lost_rows(),
                        report.quality);
+  if (report.whole_graphs > 0) {
+    report.quality.warn(
+        fmt::format("Graph launches that were traced as wholes: {}. Their kernels are not listed. To see "
+                    "them, record with "
+                    "--graphs node, or with Nsight Systems' --cuda-graph-trace=node.",
+                    format_count(report.whole_graphs)));
+  }
+  const auto has_duty = [](const model::Source* source) {
+    return source->process.number(schema::property::kDutyTraced).has_value();
+  };
+  if (std::any_of(sources->begin(), sources->end(), has_duty))
+    report.quality.warn("Calls and times are of --duty's windows alone. `warpsight stats` scales them up.");
+  report_reach(filter, gatherer.reach, report.quality);
   return report;
 }
 

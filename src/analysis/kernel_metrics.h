@@ -83,6 +83,9 @@ struct KernelReport {
   bool has_samples = false;
   bool is_joined = false;  // the counters are of another run than the times
   std::optional<u64> passes;
+  // Launches of graphs that were traced as wholes. Their kernels are unknown.
+  u64 whole_graphs = 0;
+  Nanoseconds whole_graph_ns = 0;
   std::vector<Gpu> gpus;               // those of the same id and model are one
   std::vector<KernelMetrics> kernels;  // by name and GPU, longest first
 };

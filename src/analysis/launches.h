@@ -16,6 +16,7 @@ struct Launch {
   Scope scope;
   NameTables::Issues issues = NameTables::Issues::nothing_known;
   bool in_selected_range = false;
+  bool while_selected_range = false;  // one was open on some thread
   bool after_long_gap = false;
   bool claimed = false;  // some of its work has been seen
 };

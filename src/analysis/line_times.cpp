@@ -58,9 +58,9 @@ std::pair<u64, u64> identify(const Work& work, Row row) {
 
 // Work without a stack goes to the line of the next work in its group that has one. So a sample counts for as
 // much as was skipped before it, however the rate of sampling changed.
-class Attribution final : public Visitor {
+class LineAttribution final : public Visitor {
  public:
-  explicit Attribution(const model::Process& process)
+  explicit LineAttribution(const model::Process& process)
       : process_(process), is_sampled_(stacks_are_sampled(process)) {}
 
   void on_work(const Work& work, Row row) override {
@@ -178,7 +178,7 @@ Result<std::vector<LineTime>> time_by_line(const model::Job& job, const Filter& 
   Lines merged;
   model::run_in_parallel(sources->size(), [&](size_t i) {
     const model::Source& source = *(*sources)[i];
-    Attribution attribution(source.process);
+    LineAttribution attribution(source.process);
     Walk(source, filter, job.origin, needs(), progress).run(attribution);
     const Lines own = attribution.finish();
     const std::scoped_lock lock(mutex);

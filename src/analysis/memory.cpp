@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "analysis/figures.h"
+#include "analysis/reach.h"
 #include "analysis/unusable_rows.h"
 
 namespace warpsight::analysis {
@@ -20,6 +22,20 @@ PagingTally explain_paging(ProcessMemory& process, const Filter& filter, u64 ori
   process.remedies = find_remedies(process.accounts, process.habits, process.prefetch_rate);
   if (!process.remedies.empty()) process.signature = signature_of(source);
   return std::move(survey.tally);
+}
+
+void report_ended_processes(MemoryReport& report) {
+  u64 ended = 0, end = report.origin;
+  for (const ProcessMemory& process : report.processes) {
+    if (!process.usage.ended_before_window) continue;
+    ++ended;
+    end = std::max(end, process.usage.from);
+  }
+  if (ended == 0) return;
+  report.quality.warn(
+      fmt::format("The time selected lies past the end of {}, at {}. The sizes are those at that end.",
+                  ended == report.processes.size() ? "the recording" : counted(ended, "process", "processes"),
+                  format_duration(end - report.origin)));
 }
 
 void report_doubts(const Filter& filter, MemoryReport& report) {
@@ -56,6 +72,19 @@ void report_doubts(const Filter& filter, MemoryReport& report) {
     quality.warn("--range and --kernel select faults and migrations, but not the allocated memory.");
 }
 
+// The allocated memory is the same whatever the range, so only paging can be left out with another thread's
+// work.
+void report_range(const Filter& filter, MemoryReport& report) {
+  if (!filter.range) return;
+  std::optional<Reach> reach;
+  for (const ProcessMemory& process : report.processes) {
+    if (count_paging_rows(*process.source) == 0) continue;
+    if (!reach) reach.emplace();
+    reach->merge(find_reach(*process.source, filter, report.origin));
+  }
+  if (reach) report_reach(filter, *reach, report.quality);
+}
+
 }  // namespace
 
 Result<MemoryReport> explain_memory(const model::Job& job, const Filter& filter, model::Progress* progress) {
@@ -79,6 +108,8 @@ Result<MemoryReport> explain_memory(const model::Job& job, const Filter& filter,
       report.kernels[name].merge(kernel);
   }
   report_doubts(filter, report);
+  report_ended_processes(report);
+  report_range(filter, report);
   return report;
 }
 

@@ -69,7 +69,12 @@ class Level {
   u64 bytes() const { return pool_.final_bytes; }
 
   MemoryPool finish() && {
-    if (time_.to > time_.from) hold_until(time_.to - 1);
+    if (time_.to > time_.from) {
+      hold_until(time_.to - 1);
+    } else {
+      pool_.peak_bytes = pool_.final_bytes;
+      pool_.peak_time = kAbsent;
+    }
     return std::move(pool_);
   }
 
@@ -128,6 +133,7 @@ MemoryUsage measure_usage(const model::Source& source, const Filter& filter, u64
   if (progress != nullptr) progress->total += row_count;
   const model::TimeWindow time = selected_time(source, filter, origin);
   usage.from = time.from;
+  usage.ended_before_window = time.from == time.to;
   usage.step = std::max<u64>(1, (time.to - time.from + MemoryUsage::kSteps - 1) / MemoryUsage::kSteps);
 
   std::map<std::pair<MemoryKind, u64>, Level> levels;

@@ -40,7 +40,8 @@ struct MemoryUsage {
   static constexpr size_t kSteps = 32;
 
   bool traced = false;
-  u64 from = 0;  // where the first step begins
+  bool ended_before_window = false;  // the pools are then as the process left them, with no time of a peak
+  u64 from = 0;                      // where the first step begins
   Nanoseconds step = 1;
   std::vector<MemoryPool> pools;
   std::vector<Unfreed> unfreed;  // at the recording's end, of what was allocated in the time selected

@@ -2,20 +2,24 @@
 
 #include <llvm/Demangle/Demangle.h>
 
+#include "analysis/demangled_size.h"
+#include "base/limits.h"
+#include "base/matching.h"
+
 namespace warpsight::analysis {
 namespace {
 
 // The demangler recurses as deep as the name nests.
 constexpr size_t kLongestDemangled = 32768;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 }  // namespace
 
 std::string demangle(std::string_view name) {
   std::string text(name);
   // Without the prefix, a C function called f would come out as the type float.
-  return name.starts_with("_Z") && name.size() <= kLongestDemangled ? llvm::demangle(text) : text;
+  if (!name.starts_with("_Z") || name.size() > kLongestDemangled) return text;
+  const double size = demangled_size(text);
+  return size > 0 && size <= kLongestName ? llvm::demangle(text) : text;
 }
 
 std::string_view plain_call_name(std::string_view name) {

@@ -11,6 +11,25 @@ namespace warpsight::analysis {
 // The distinct names of the ranges that were open on a thread at some moment. Null if there were none.
 using Scope = std::shared_ptr<const std::vector<NameTables::Index>>;
 
+// The names of two scopes together. It is made anew only when either changes.
+class JointScope {
+ public:
+  const Scope& of(const Scope& first, const Scope& second) {
+    if (first == first_ && second == second_) return joint_;
+    first_ = first;
+    second_ = second;
+    if (!first || !second) return joint_ = first ? first : second;
+    auto names = std::make_shared<std::vector<NameTables::Index>>(*first);
+    for (const NameTables::Index name : *second) {
+      if (std::find(first->begin(), first->end(), name) == first->end()) names->push_back(name);
+    }
+    return joint_ = std::move(names);
+  }
+
+ private:
+  Scope first_, second_, joint_;
+};
+
 // The ranges that are open on one thread. Times must be given in rising order. Ranges need not nest: domains
 // have separate stacks, and start/end ranges overlap freely.
 class OpenRanges {

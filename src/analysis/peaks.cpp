@@ -22,7 +22,7 @@ const std::vector<PeakName>& peak_names() {
     std::vector<PeakName> all;
     all.reserve(kRoofs.size());
     for (const RoofName& roof : kRoofs)
-      all.push_back({roof.key, roof.label, roof.is_memory() ? kBytes : "FLOP/s"});
+      all.push_back({roof.key, roof.label, roof.is_memory() ? kBytes : "flop/s"});
     all.insert(all.end(), {{"dram_read_bytes_per_s", "DRAM, reading", kBytes},
                            {"dram_copy_bytes_per_s", "DRAM, copying", kBytes},
                            {"pinned_htod_bytes_per_s", "Pinned, to the device", kBytes},

@@ -9,7 +9,7 @@ namespace warpsight::analysis {
 
 struct PeakName {
   std::string_view key, label;
-  std::string_view unit;  // "bytes/s", "FLOP/s" or "ns"
+  std::string_view unit;  // "bytes/s", "flop/s" or "ns"
 };
 
 // The roofs of ceilings.h, and what else the probe measures.

@@ -40,14 +40,14 @@ constexpr auto kStalls = std::to_array<StallReason>({
     {"misc", "other", "The hardware gives no reason."},
 });
 
-struct Pipe {
+struct PipeOpcodes {
   std::string_view name;
   // How they begin, each after a space.
   std::string_view opcodes;
 };
 
 // The first that matches counts.
-constexpr auto kPipes = std::to_array<Pipe>({
+constexpr auto kPipesByOpcode = std::to_array<PipeOpcodes>({
     {"fma", " FFMA FMUL FADD FSWZADD IMAD IMUL IDP"},
     {"fp16", " HADD2 HMUL2 HFMA2 HSET HMNMX2"},
     {"fp64", " DADD DMUL DFMA DSETP DMNMX"},
@@ -90,7 +90,7 @@ StallReason describe_stall(std::string_view name) {
 std::string_view pipe_of(std::string_view instruction) {
   // A predicate comes first.
   if (instruction.starts_with('@')) instruction.remove_prefix(instruction.find(' ') + 1);
-  for (const Pipe& pipe : kPipes) {
+  for (const PipeOpcodes& pipe : kPipesByOpcode) {
     if (has_prefix_of(pipe.opcodes, instruction)) return pipe.name;
   }
   return "other";

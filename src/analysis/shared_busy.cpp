@@ -51,13 +51,13 @@ class Coverage {
   std::vector<std::pair<u64, u64>> intervals_;
 };
 
-class Gatherer final : public Visitor {
+class CoverageGatherer final : public Visitor {
  public:
-  Gatherer(Coverage& coverage, const Share& share, u64 from)
-      : coverage_(coverage), share_(share), from_(from) {}
+  CoverageGatherer(Coverage& coverage, const Sharer& sharer, u64 from)
+      : coverage_(coverage), sharer_(sharer), from_(from) {}
 
   void on_work(const Work& work, Row /*row*/) override {
-    if (!work.timed || work.end <= from_ || share_.device.value_or(work.device) != work.device) return;
+    if (!work.timed || work.end <= from_ || sharer_.device.value_or(work.device) != work.device) return;
     coverage_.add(std::max(work.start, from_), work.end);
     past_horizon_ = work.start >= coverage_.horizon();
   }
@@ -65,29 +65,29 @@ class Gatherer final : public Visitor {
 
  private:
   Coverage& coverage_;
-  const Share& share_;
+  const Sharer& sharer_;
   u64 from_;
   bool past_horizon_ = false;
 };
 
 }  // namespace
 
-Nanoseconds shared_busy_time(const std::vector<Share>& shares, const Filter& filter, u64 origin,
+Nanoseconds shared_busy_time(const std::vector<Sharer>& sharers, const Filter& filter, u64 origin,
                              model::Progress* progress, size_t most_intervals) {
   Needs needs{.tables = {{Table::kernel}, {Table::copy}, {Table::memset}, {Table::graph_run}}};
-  for (size_t i = 0; progress != nullptr && i < shares.size(); ++i) {
-    progress->total += Walk::rows_to_read(*shares[i].source, filter, needs);
+  for (size_t i = 0; progress != nullptr && i < sharers.size(); ++i) {
+    progress->total += Walk::rows_to_read(*sharers[i].source, filter, needs);
   }
   Nanoseconds busy = 0;
   while (needs.ending_from != model::kAbsent) {
     Coverage all(most_intervals, model::kAbsent);
     std::mutex mutex;
-    model::run_in_parallel(shares.size(), [&](size_t i) {
+    model::run_in_parallel(sharers.size(), [&](size_t i) {
       std::unique_lock lock(mutex);
       Coverage own(most_intervals, all.horizon());
       lock.unlock();
-      Gatherer gatherer(own, shares[i], needs.ending_from);
-      Walk(*shares[i].source, filter, origin, needs, needs.ending_from == 0 ? progress : nullptr)
+      CoverageGatherer gatherer(own, sharers[i], needs.ending_from);
+      Walk(*sharers[i].source, filter, origin, needs, needs.ending_from == 0 ? progress : nullptr)
           .run(gatherer);
       lock.lock();
       all.merge(own);

@@ -6,6 +6,7 @@
 
 #include "analysis/figures.h"
 #include "analysis/names.h"
+#include "analysis/reach.h"
 #include "analysis/sass.h"
 #include "analysis/unusable_rows.h"
 #include "base/code_owner.h"
@@ -189,6 +190,19 @@ void add_figures(const model::Process& process, SourceReport& report) {
   }
 }
 
+// Tells a filter that selects no kernel from kernels that were too short to be sampled.
+void check_selection(const model::Job& job, const Filter& filter, SourceReport& report) {
+  Reach reach;
+  bool has_kernels = false;
+  for (const auto& source : job.sources) {
+    if (!filter.takes(source->process)) continue;
+    has_kernels |= source->has_any({schema::Table::kernel});
+    reach.merge(find_reach(*source, filter, job.origin));
+  }
+  report.selects_no_kernel = has_kernels && !reach.kernel;
+  if (has_kernels) report_reach(filter, reach, report.quality);
+}
+
 }  // namespace
 
 void Stalls::add(const Stalls& more) {
@@ -207,8 +221,8 @@ Result<SourceReport> report_source(const model::Job& job, const Filter& filter, 
                                    std::optional<u64> hottest) {
   if (filter.range || filter.window.from != 0 || filter.window.to != model::kAbsent) {
     return Error{
-        "source samples carry no time, so --from, --to and --range cannot choose among them. Record with "
-        "--capture, --delay or --duration instead."};
+        "source samples carry no time, so --from, --to, --last and --range cannot choose among them. "
+        "Record with --capture, --delay or --duration instead."};
   }
   if (const auto selected = select_sources(job, filter); !selected) return selected.error();
   std::vector<const model::Source*> sources;
@@ -228,6 +242,7 @@ Result<SourceReport> report_source(const model::Job& job, const Filter& filter, 
     add_figures(source->process, report);
   }
   report_unusable_rows(0, lost_rows, report.quality);
+  if (modules.empty() && filter.leaves_out_events()) check_selection(job, filter, report);
   if (report.dropped_samples > u64{0}) {
     report.quality.lose(
         fmt::format("The GPU dropped {} source samples. Record with a longer --sample-interval.",

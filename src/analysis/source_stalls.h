@@ -49,7 +49,8 @@ struct SampledLine {
 
 struct SourceReport {
   model::Quality quality;
-  bool has_samples = false;  // false for a cubin alone
+  bool has_samples = false;        // false for a cubin alone
+  bool selects_no_kernel = false;  // the filter does, whether or not that kernel was sampled
   std::optional<u64> period_cycles;
   // Of the whole processes, whatever the filter. Those elsewhere were in the driver's or the tracer's code.
   std::optional<u64> all_samples, dropped_samples, samples_elsewhere;

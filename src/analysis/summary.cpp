@@ -90,7 +90,7 @@ void gather_devices(Summary& summary) {
 
 // Each process knows its own busy time. Where several overlap, it takes another pass over their work.
 void measure_shared_time(Summary& summary, const Filter& filter, model::Progress* progress) {
-  std::vector<Share> everyone;
+  std::vector<Sharer> everyone;
   for (const ProcessSummary& process : summary.processes) {
     summary.activity.include(process.activity);
     if (process.activity.time.empty()) continue;
@@ -102,11 +102,12 @@ void measure_shared_time(Summary& summary, const Filter& filter, model::Progress
   }
   for (DeviceSummary& device : summary.devices) {
     if (device.users.size() == 1) continue;
-    std::vector<Share> shares;
-    for (const auto& [source, id] : device.users) shares.push_back({source, id});
+    std::vector<Sharer> sharers;
+    sharers.reserve(device.users.size());
+    for (const auto& [source, id] : device.users) sharers.push_back({source, id});
     device.use.activity.time.busy = summary.devices.size() == 1
                                         ? summary.activity.time.busy
-                                        : shared_busy_time(shares, filter, summary.origin, progress);
+                                        : shared_busy_time(sharers, filter, summary.origin, progress);
   }
 }
 
@@ -125,16 +126,9 @@ void report_doubts(const Filter& filter, Summary& summary) {
     quality.warn(
         fmt::format("Copies whose size was not recorded: {}. The byte totals leave them out.", unsized));
   }
-  if (filter.range && !summary.met_selected_range) {
-    quality.warn(fmt::format("No range is named '{}'. Leave out --range to see the names.", *filter.range));
-  }
-  if (filter.kernel && summary.collected.kernels && summary.kernels.empty() && summary.warm_ups == 0) {
-    quality.warn("No selected kernel matches --kernel. Leave it out to see the names.");
-  }
-  if (!filter.devices.empty() && summary.devices.empty()) {
-    quality.warn(fmt::format("No selected work ran on device {}. Leave out --device to see the devices.",
-                             fmt::join(filter.devices, " or ")));
-  }
+  // If kernels were not traced, the expression is not at fault.
+  summary.reach.kernel |= !summary.collected.kernels;
+  report_reach(filter, summary.reach, quality);
   if (filter.range && !summary.collected.calls) {
     quality.warn(
         "API calls were not traced, so no GPU work can be tied to a range. Record with the kind 'api'.");
@@ -190,7 +184,7 @@ Result<Summary> summarise(const model::Job& job, const Filter& filter, model::Pr
   summary.covers_all_work = covers_all_work(filter, summary);
   if (!summary.covers_all_work) summary.delay.on_idle_stream = {};
   summary.filtered = filter.leaves_out_events();
-  summary.duty = find_duty_coverage(*sources, filter.window, job.origin);
+  summary.duty = find_duty_coverage(*sources, filter, job.origin);
   summary.lifetime = find_lifetime(summary);
   gather_devices(summary);
   measure_shared_time(summary, filter, progress);

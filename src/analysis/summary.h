@@ -12,6 +12,7 @@
 #include "analysis/duty.h"
 #include "analysis/name_tables.h"
 #include "analysis/paging_tally.h"
+#include "analysis/reach.h"
 #include "model/job.h"
 #include "model/parallel.h"
 
@@ -147,7 +148,7 @@ struct Tallies {
   u64 invalid_timestamps = 0, lost_rows = 0, replayed_kernels = 0, warm_ups = 0;
   u64 work_without_call = 0;
   Nanoseconds gpu_outside_ranges = 0;  // of the work whose thread had no range open at the launch
-  bool met_selected_range = false;
+  Reach reach;
 
   void merge(const Tallies& other);
 };

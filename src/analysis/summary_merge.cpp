@@ -82,7 +82,7 @@ void Tallies::merge(const Tallies& other) {
   warm_ups += other.warm_ups;
   work_without_call += other.work_without_call;
   gpu_outside_ranges += other.gpu_outside_ranges;
-  met_selected_range |= other.met_selected_range;
+  reach.merge(other.reach);
 }
 
 }  // namespace warpsight::analysis

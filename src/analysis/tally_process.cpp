@@ -247,7 +247,7 @@ Tallies tally_process(ProcessSummary& summary, const Filter& filter, u64 origin,
   walk.run(tally);
   Tallies tallies = std::move(tally).finish();
   tallies.lost_rows = walk.lost_rows();
-  tallies.met_selected_range = walk.met_selected_range();
+  tallies.reach = walk.reach();
   return tallies;
 }
 

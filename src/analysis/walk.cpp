@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/backward_threads.h"
 #include "schema/unified_memory.h"
 
 namespace warpsight::analysis {
@@ -129,7 +130,11 @@ Walk::Walk(const model::Source& source, const Filter& filter, u64 origin, const 
       reader_(source.open()),
       names_(*reader_, filter),
       host_(source, host_tables(filter, needs), host_window(source, window_, filter), progress),
-      gpu_(source, work_tables(filter, needs), work_window(source, window_, filter, needs), progress) {}
+      gpu_(source, work_tables(filter, needs), work_window(source, window_, filter, needs), progress) {
+  if (!joins_) return;
+  const BackwardThreads backward = find_backward_threads(source);
+  for (const u64 id : backward.threads) threads_[id].waiter = &threads_[backward.caller];
+}
 
 u64 Walk::rows_to_read(const model::Source& source, const Filter& filter, const Needs& needs) {
   u64 rows = 0;
@@ -175,7 +180,13 @@ void Walk::read_work(const model::Slice& slice) {
       work.launch = launch;
       work.first_of_launch = !std::exchange(launch->claimed, true);
     }
-    if (filter_.range) selected &= work.launch != nullptr && work.launch->in_selected_range;
+    if (filter_.range && selected && (launch == nullptr || !launch->in_selected_range)) {
+      selected = false;
+      if (launch != nullptr && launch->while_selected_range && work.timed && !work.warm_up)
+        reach_.gpu_beside_range += work.end - work.start;
+    }
+    reach_.device |= selected;
+    reach_.kernel |= selected && table == Table::kernel;
     selected ? visitor_->on_work(work, {batch, i}) : visitor_->on_work_left_out(work, {batch, i});
   }
 }
@@ -230,7 +241,7 @@ void Walk::read_calls(const model::Slice& slice) {
                      replayed};
     // Most programs have no ranges.
     Thread* caller = threads_.empty() ? nullptr : &thread(threads[i]);
-    const bool in_selected_range = caller != nullptr && time < caller->selected_until;
+    const bool in_selected_range = caller != nullptr && time < caller->end_of_selection();
     if (joins_ && correlations[i] != kAbsent) {
       Launch& launch = launches_.add(last_correlation_ = correlations[i]);
       launch.start = call.timed ? call.start : kAbsent;
@@ -238,7 +249,8 @@ void Walk::read_calls(const model::Slice& slice) {
       if (!asleep.empty()) launch.after_long_gap = asleep[i] != kAbsent;
       launch.issues = name.issues;
       launch.in_selected_range = in_selected_range;
-      if (caller != nullptr) launch.scope = caller->ranges.scope_at(time);
+      launch.while_selected_range = time < any_selected_until_;
+      if (caller != nullptr) launch.scope = caller->scope_at(time);
     }
     if (window_.contains(time) && (in_selected_range || !filter_.range)) visitor_->on_call(call, {batch, i});
   }
@@ -273,13 +285,15 @@ void Walk::open_ranges() {
       const NameTables::Selectable name = names_.range(row);
       range.name = name.index;
       range.warm_up = filter_.skip_warm_up && is_warm_up(Table::range, name.index, 0);
-      met_selected_range_ |= named = name.selected;
+      reach_.range |= named = name.selected;
       if (range.timed && !range.warm_up) {
         opener.ranges.open(name.index, time, end);
         if (named) opener.selected_until = std::max(opener.selected_until, end);
+        any_selected_until_ = std::max(any_selected_until_, opener.selected_until);
       }
     }
-    const bool inside = time < opener.selected_until && (!range.timed || end <= opener.selected_until);
+    const u64 selected_until = opener.end_of_selection();
+    const bool inside = time < selected_until && (!range.timed || end <= selected_until);
     if (window_.contains(time) && (!filter_.range || named || inside)) visitor_->on_range(range, row);
   }
   starting_.clear();
@@ -288,6 +302,8 @@ void Walk::open_ranges() {
 inline Walk::Thread& Walk::thread(u64 id) {
   return *thread_ids_.get(id, 0, [&] { return &threads_[id]; });
 }
+
+const Scope& Walk::scope_of_call(u64 thread_id, u64 start) { return thread(thread_id).scope_at(start); }
 
 bool Walk::is_warm_up(Table table, u64 name, u64 device) {
   return warmed_.insert((name << 24) | ((device & 0xffff) << 8) | static_cast<u64>(table)).second;

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "analysis/launches.h"
+#include "analysis/reach.h"
 #include "model/timeline.h"
 
 namespace warpsight::analysis {
@@ -56,7 +57,8 @@ struct Needs {
 };
 
 // One pass over a process's events, in bounded memory. It applies the filter and ties GPU work to the call
-// that issued it and to the ranges that were open on that call's thread.
+// that issued it and to the ranges that were open on that call's thread, or on the thread whose backward pass
+// it runs.
 class Walk {
  public:
   Walk(const model::Source& source, const Filter& filter, u64 origin, const Needs& needs,
@@ -66,7 +68,9 @@ class Walk {
 
   NameTables& names() { return names_; }
   u64 lost_rows() const { return host_.lost_rows() + gpu_.lost_rows(); }
-  bool met_selected_range() const { return met_selected_range_; }
+  const Reach& reach() const { return reach_; }
+  // The ranges that hold the call which the visitor is being given.
+  const Scope& scope_of_call(u64 thread_id, u64 start);
   // The rows that a walk with these needs reports as progress.
   static u64 rows_to_read(const model::Source& source, const Filter& filter, const Needs& needs);
 
@@ -74,6 +78,16 @@ class Walk {
   struct Thread {
     OpenRanges ranges;
     u64 selected_until = 0;
+    Thread* waiter = nullptr;  // whose backward pass it runs
+    JointScope with_waiter;
+
+    const Scope& scope_at(u64 time) {
+      const Scope& own = ranges.scope_at(time);
+      return waiter == nullptr ? own : with_waiter.of(own, waiter->ranges.scope_at(time));
+    }
+    u64 end_of_selection() const {
+      return waiter == nullptr ? selected_until : std::max(selected_until, waiter->selected_until);
+    }
   };
   struct PlacedRange {
     u64 time;
@@ -104,7 +118,8 @@ class Walk {
   IdCache<Thread*> thread_ids_;
   std::vector<PlacedRange> starting_;  // at one instant; held back so that outer ones open first
   std::unordered_set<u64> warmed_;
-  bool met_selected_range_ = false;
+  u64 any_selected_until_ = 0;
+  Reach reach_;
 };
 
 }  // namespace warpsight::analysis

@@ -120,6 +120,7 @@ std::vector<std::string> WorkClasses::walk(const Visit& visit) const {
             nullptr);
   walk.run(sorter);
   std::vector<std::string> names;
+  names.reserve(walk.names().kernels().size());
   for (size_t i = 0; i < walk.names().kernels().size(); ++i) names.push_back(walk.names().kernels()[i]);
   return names;
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "base/matching.h"
+
 namespace warpsight {
 namespace {
 
@@ -32,10 +34,6 @@ bool lists(std::string_view list, std::string_view name) {
     if (at > 0 && list[at - 1] == ' ' && list.substr(at + name.size()).starts_with(' ')) return true;
   }
   return false;
-}
-
-bool contains_any(std::string_view text, Texts parts) {
-  return std::any_of(parts.begin(), parts.end(), [&](auto part) { return text.find(part) != kNowhere; });
 }
 
 bool starts_with_any(std::string_view text, Texts prefixes) {

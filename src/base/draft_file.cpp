@@ -41,10 +41,10 @@ void remove_on_signals(const std::string& path) {
 
 }  // namespace
 
-Result<DraftFile> DraftFile::create(const std::string& path) {
+Result<DraftFile> DraftFile::create(const std::string& path, const std::string& option) {
   namespace fs = std::filesystem;
-  DraftFile draft(path);
-  if (path.empty()) return Error{"the output's name is empty. Give a file with -o."};
+  DraftFile draft(path, option);
+  if (path.empty()) return Error{"the output's name is empty. Give a file with " + option + "."};
   struct stat old {};
   const bool exists = ::stat(path.c_str(), &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) {
@@ -76,7 +76,8 @@ Result<DraftFile> DraftFile::create(const std::string& path) {
 }
 
 DraftFile::DraftFile(DraftFile&& other) noexcept
-    : path_(std::move(other.path_)),
+    : option_(std::move(other.option_)),
+      path_(std::move(other.path_)),
       target_(std::move(other.target_)),
       temporary_(std::exchange(other.temporary_, {})),
       file_(std::move(other.file_)) {}
@@ -103,7 +104,7 @@ Status DraftFile::commit() {
 }
 
 Error DraftFile::failure(const std::string& cause) const {
-  return {"cannot write " + path_ + ": " + cause + ". Give another place with -o."};
+  return {"cannot write " + path_ + ": " + cause + ". Give another place with " + option_ + "."};
 }
 
 }  // namespace warpsight

@@ -11,8 +11,8 @@ namespace warpsight {
 // device is written directly. Errors name the file and the way out.
 class DraftFile {
  public:
-  // A program has one draft at a time.
-  static Result<DraftFile> create(const std::string& path);
+  // A program has one draft at a time. `option` is the one that gave the path.
+  static Result<DraftFile> create(const std::string& path, const std::string& option = "-o");
   DraftFile(DraftFile&& other) noexcept;
   DraftFile& operator=(DraftFile&&) = delete;
   ~DraftFile();
@@ -26,8 +26,9 @@ class DraftFile {
   Error failure(const std::string& cause) const;
 
  private:
-  explicit DraftFile(std::string path) : path_(std::move(path)) {}
+  DraftFile(std::string path, std::string option) : option_(std::move(option)), path_(std::move(path)) {}
 
+  std::string option_;
   std::string path_, target_, temporary_;  // the target is the path with its links followed
   File file_;
 };

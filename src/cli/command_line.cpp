@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
+#include "base/strings.h"
 #include "render/text.h"
 
 namespace warpsight::cli {
@@ -12,6 +13,13 @@ int refuse(const std::string& message) {
   say(message);
   return kExitUsage;
 }
+
+// CLI11 never sees the command, so its own line would lack it.
+class CommandHelp final : public CLI::Formatter {
+  std::string make_usage(const CLI::App*, std::string name) const override {
+    return "Usage: " + name + " [OPTIONS] [--] COMMAND [ARGUMENTS...]\n";
+  }
+};
 
 // The position of the first word after the verb that is neither an option nor an option's value.
 int find_command(const CLI::App& verb, int argc, const char* const* argv) {
@@ -43,6 +51,7 @@ void say(const std::string& message) {
 
 void Arguments::flag(const std::string& names, bool& value, const std::string& help) {
   app_.add_flag(names, value, help);
+  usage_.options.push_back({split(names, ","), "", help});
 }
 
 void Arguments::option(const std::string& names, const std::string& shape, std::optional<std::string>& value,
@@ -51,24 +60,76 @@ void Arguments::option(const std::string& names, const std::string& shape, std::
           names, [&value](const std::string& text) { value = text; }, help)
       ->type_name(shape)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  usage_.options.push_back({split(names, ","), shape, help});
+}
+
+void Arguments::repeatable(const std::string& names, const std::string& shape,
+                           std::vector<std::string>& values, const std::string& help) {
+  const CLI::callback_t keep = [&values](const CLI::results_t& texts) {
+    values = texts;
+    return true;
+  };
+  app_.add_option(names, keep, help)->type_name(shape)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  usage_.options.push_back({split(names, ","), shape, help});
+}
+
+void Arguments::refuse(const std::string& name, const std::string& way_out) {
+  const CLI::callback_t fail = [name, way_out](const CLI::results_t&) -> bool {
+    throw CLI::ValidationError(name, way_out);
+  };
+  app_.add_option(name, fail)
+      ->expected(0, 1)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+      ->group("");
 }
 
 void Arguments::positionals(const std::string& shape, std::vector<std::string>& values,
                             const std::string& help) {
   app_.add_option(shape, values, help)->type_name("");
+  usage_.operands = shape;
+  usage_.operands_help = help;
 }
 
 void Arguments::command(std::vector<std::string>& words, const std::string& help) {
   command_ = &words;
-  command_help_ = help + "\n\n";
+  app_.formatter(std::make_shared<CommandHelp>());
+  usage_.operands = "COMMAND";
+  usage_.operands_help = help;
+  usage_.runs_command = true;
 }
 
-void Arguments::examples(const std::string& text) { app_.footer(command_help_ + "Examples:\n" + text); }
+void Arguments::verbatim(std::vector<std::string>& words, std::vector<OptionUsage> options) {
+  command(words, "");
+  is_verbatim_ = true;
+  usage_.options = std::move(options);
+}
+
+void Arguments::examples(const std::string& text) {
+  app_.footer((usage_.runs_command ? usage_.operands_help + "\n\n" : "") + "Examples:\n" + text);
+  usage_.examples = text;
+}
+
+std::vector<VerbUsage> usage_of(const std::vector<std::unique_ptr<Verb>>& verbs) {
+  std::vector<VerbUsage> all;
+  for (const auto& verb : verbs) {
+    CLI::App parser;
+    Arguments arguments(parser);
+    verb->declare(arguments);
+    VerbUsage& usage = all.emplace_back(arguments.usage());
+    usage.name = verb->name();
+    usage.summary = verb->summary();
+    if (!arguments.is_verbatim())
+      usage.options.push_back({{"-h", "--help"}, "", "Print this verb's options"});
+  }
+  return all;
+}
 
 int run_command_line(const std::vector<std::unique_ptr<Verb>>& verbs, int argc, const char* const* argv) {
-  CLI::App app("warpsight: where a GPU program's time went, and why", "warpsight");
+  CLI::App app(std::string("warpsight: ") + kPurpose, "warpsight");
   app.set_version_flag("--version", "warpsight " WARPSIGHT_VERSION);
   app.require_subcommand(0, 1);
+  app.group("Verbs");
+  app.get_formatter()->label("SUBCOMMAND", "VERB");
   for (const auto& verb : verbs) {
     CLI::App& parser = *app.add_subcommand(std::string(verb->name()), std::string(verb->summary()));
     Arguments arguments(parser);
@@ -81,6 +142,9 @@ int run_command_line(const std::vector<std::unique_ptr<Verb>>& verbs, int argc, 
     arguments.command()->assign(argv + start + (has_separator ? 1 : 0), argv + argc);
     argc = start;
   }
+  // Set last, or the verbs would inherit it.
+  app.footer(
+      "Begin with `warpsight record ./app`. `warpsight VERB --help` has a verb's options and examples.");
 
   try {
     app.parse(argc, argv);

@@ -23,10 +23,9 @@ class Diagnose : public Verb {
   }
 
   Result<int> run() override {
-    return print_report(options_, diagnosis::diagnose,
-                        [&](const auto& result, const auto& subject, auto top) {
-                          return render::diagnosis_document(result, subject, top, all_);
-                        });
+    return print_report(options_, diagnosis::diagnose, [&](const auto& result, const Reading& reading) {
+      return render::diagnosis_document(result, reading.subject, reading.selection, reading.style.top, all_);
+    });
   }
 
  private:

@@ -46,7 +46,7 @@ class Diff final : public Verb {
 
   void declare(Arguments& arguments) override {
     options_.declare_comparison(arguments);
-    arguments.option("--format", "FORMAT", format_, "table (default), markdown, csv or json");
+    arguments.option("--format", "table|markdown|csv|json", format_, "How to print (default: table)");
     arguments.option("--threshold", "PERCENT", threshold_,
                      "The rise of a time or another noisy figure that is tolerated (default: 5%)");
     arguments.flag("--strict", strict_, "Exit with 1 also if the verdict is undecided");
@@ -79,7 +79,7 @@ class Diff final : public Verb {
     if (!input) return input.error();
     const auto profile = read_profile(*input, reading);
     if (!profile) return profile.error();
-    auto file = DraftFile::create(path);
+    auto file = DraftFile::create(path, "--save-baseline");
     if (!file) return file.error();
     if (const Status written = file->write(diff::write_baseline(*profile)); !written) return written.error();
     if (const Status committed = file->commit(); !committed) return committed.error();
@@ -113,6 +113,11 @@ class Diff final : public Verb {
     const auto fresh = read_profile(inputs[1], reading);
     if (!fresh) return fresh.error();
     const diff::Comparison comparison = diff::compare(*base, *fresh, *threshold);
+    if (comparison.exact_comparisons + comparison.noisy_comparisons == 0) {
+      return Error{
+          inputs[0] + " and " + inputs[1] +
+          " have no figure in common to judge. Record the same work, in the same way, on both sides."};
+    }
     const render::Document document = diff::diff_document(comparison, inputs[0], inputs[1]);
     const Status written = is_markdown ? render::write_markdown(document, style->top, stdout)
                                        : render::write(document, *style, stdout);

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/strings.h"
 #include "cli/progress_line.h"
 #include "diff/baseline.h"
@@ -19,8 +20,10 @@ namespace {
 namespace fs = std::filesystem;
 
 Result<diff::Profile> read_baseline(const std::string& path, const DiffReading& reading) {
-  const auto text = read_file(path);
-  if (!text) return Error{"cannot read " + path + ": " + text.error().message + "."};
+  constexpr u64 kLargestMib = 256;
+  const auto text = read_file_up_to(path, kLargestMib);
+  if (!text)
+    return Error{"cannot read " + path + ": " + text.error().message + ". Check that it is the baseline."};
   auto profile = diff::parse_baseline(*text);
   if (!profile) {
     return Error{

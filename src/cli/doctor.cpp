@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "doctor/examine.h"
 #include "doctor/report.h"
-#include "render/text.h"
 
 namespace warpsight::cli {
 namespace {
@@ -27,7 +26,7 @@ class Doctor final : public Verb {
     if (format_ == "json") {
       style.format = render::Format::json;
     } else if (format_ && format_ != "table") {
-      return Error{"--format: '" + render::printable(*format_) + "' is not a choice; use table or json."};
+      return Error{"--format: '" + *format_ + "' is not a choice; use table or json."};
     }
     const auto limit = parse_duration(timeout_.value_or("30s"));
     if (!limit || *limit == 0) return Error{"--timeout needs a time above 0, such as 30s."};

@@ -22,10 +22,10 @@ namespace {
 namespace fs = std::filesystem;
 using exporting::Format;
 using exporting::TraceServer;
+using render::kMostWarnings;
 
 // A viewer in a browser has about 2 GB, and a trace grows several times as it loads.
 constexpr u64 kLargestForBrowser = 500'000'000;
-constexpr size_t kMostWarnings = 10;
 constexpr std::string_view kGzip = ".gz", kChoices = "perfetto, chrome or sqlite";
 
 // SQLite would apply an old database's journal to the new one.
@@ -76,12 +76,15 @@ class Export : public Verb {
   void declare(Arguments& arguments) override {
     arguments.option("-o,--output", "FILE", output_,
                      "The file to write; a timeline is gzipped if it ends in .gz");
-    arguments.option("--format", "FORMAT", format_,
-                     std::string(kChoices) + " (default: by the file's extension)");
+    arguments.option("--format", "perfetto|chrome|sqlite", format_,
+                     "What to write (default: by the file's extension)");
     arguments.flag("--open", open_, "Show it in the Perfetto UI, which fetches it from this machine");
     arguments.option("--port", "N", port_,
                      "With --open: serve on this port, for ssh to forward (0: any that is free)");
     options_.declare_selection(arguments);
+    arguments.refuse("--top",
+                     "an export holds events, and ranks none; choose fewer with --from and --to, --range, "
+                     "--kernel or --rank");
     arguments.examples(
         "  warpsight export --open                  the latest recording, in the Perfetto UI\n"
         "  warpsight export run -o run.pftrace --from 10s --to 12s\n"

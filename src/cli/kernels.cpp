@@ -22,7 +22,9 @@ class Kernels : public Verb {
   }
 
   Result<int> run() override {
-    return print_report(options_, analysis::report_kernels, render::kernels_document);
+    return print_report(options_, analysis::report_kernels, [](const auto& report, const Reading& reading) {
+      return render::kernels_document(report, reading.subject, reading.selection, reading.style.top);
+    });
   }
 
  private:

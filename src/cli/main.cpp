@@ -1,9 +1,26 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <exception>
+#include <new>
 
 #include "cli/command_line.h"
 #include "cli/verbs.h"
 
+namespace {
+
+// Or messages would go into the next file that is opened. Using one still fails, and a child finds it closed.
+void reserve_closed_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (::fcntl(stream, F_GETFD) < 0)
+      ::open("/dev/null", O_CLOEXEC | (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY));
+  }
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
+  reserve_closed_streams();
   try {
     std::vector<const char*> words(argv, argv + argc);
     // Through a link of that name it stands in for nvprof.
@@ -11,6 +28,10 @@ int main(int argc, char** argv) {
       words.insert(words.begin() + 1, "nvprof");
     return warpsight::cli::run_command_line(warpsight::cli::make_verbs(), static_cast<int>(words.size()),
                                             words.data());
+  } catch (const std::bad_alloc&) {
+    warpsight::cli::say(
+        "out of memory. Select less with --from, --to or --rank, or raise the limit (`ulimit -v`).");
+    return warpsight::cli::kExitUsage;
   } catch (const std::exception& error) {
     warpsight::cli::say(error.what());
     return warpsight::cli::kExitUsage;

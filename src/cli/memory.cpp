@@ -21,7 +21,9 @@ class Memory : public Verb {
   }
 
   Result<int> run() override {
-    return print_report(options_, analysis::explain_memory, render::memory_document);
+    return print_report(options_, analysis::explain_memory, [](const auto& report, const Reading& reading) {
+      return render::memory_document(report, reading.subject, reading.style.top);
+    });
   }
 
  private:

@@ -70,10 +70,12 @@ class Session {
   Result<int> run() {
     catch_signals();
     if (const Status opened = open_outputs(); !opened) return opened.error();
+    bool is_first_round = true;
     for (auto next_output = Clock::now(); !is_interrupted;) {
       const auto began = Clock::now();
       follow();
       if (settings_.once || is_interrupted) break;
+      if (std::exchange(is_first_round, false)) tell_of_empty_folders();
       if (server_) server_->serve();
       if (began >= next_output) {
         if (const Status written = write_outputs(); !written) return written.error();
@@ -113,6 +115,16 @@ class Session {
     ledger_.publish();
   }
 
+  // A wrong folder would look like a job that does nothing. The followers tell of those that are not there.
+  void tell_of_empty_folders() {
+    auto folder = settings_.folders.begin();
+    for (const monitor::FolderFollower& follower : followers_) {
+      const std::string& path = (folder++)->second;
+      if (std::error_code ignored; !follower.has_processes() && fs::is_directory(path, ignored))
+        say_(path + " holds no .wst file yet. Figures appear once `warpsight record -o` writes there.");
+    }
+  }
+
   Status write_outputs() {
     if (pusher_) {
       const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
@@ -136,7 +148,7 @@ class Session {
       if (const Status written = write_outputs(); !written) return written.error();
     }
     if (!pusher_) return 0;
-    pusher_->finish();
+    pusher_->finish(settings_.once);
     const auto counts = pusher_->counts();
     say(render::counted(counts.sent, "point", "points") + " sent to InfluxDB, " +
         render::format_count(counts.dropped) + " dropped.");

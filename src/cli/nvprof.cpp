@@ -9,7 +9,7 @@
 #include "cli/nvprof_run.h"
 #include "handoff/output_folder.h"
 #include "import/inputs.h"
-#include "render/text.h"
+#include "nvprof/flags.h"
 
 namespace warpsight::cli {
 namespace {
@@ -64,7 +64,7 @@ Result<int> answer(const Request& request) {
                                           : run_under_nvprof(request, *log);
   if (const Status written = log->close(); !written && status) {
     if (*status == 0) return written.error();
-    say(render::printable(written.error().message));
+    say(written.error().message);
   }
   return status;
 }
@@ -73,13 +73,20 @@ class Nvprof final : public Verb {
  public:
   std::string_view name() const override { return "nvprof"; }
   std::string_view summary() const override { return "Take nvprof's flags and print its tables"; }
-  void declare(Arguments& arguments) override { arguments.verbatim(words_); }
+  void declare(Arguments& arguments) override {
+    std::vector<OptionUsage> honoured;
+    for (const nvprof::Flag& flag : nvprof::kFlags) {
+      if (flag.instead != nullptr) continue;
+      std::vector<std::string> names{std::string("--") + flag.name};
+      if (flag.letter != 0) names.insert(names.begin(), std::string{'-', flag.letter});
+      honoured.push_back({names, flag.shape, flag.help});
+    }
+    arguments.verbatim(words_, honoured);
+  }
 
   Result<int> run() override {
     const auto request = nvprof::parse_request(words_);
-    auto status = request ? answer(*request) : request.error();
-    if (!status) return Error{render::printable(status.error().message)};
-    return status;
+    return request ? answer(*request) : request.error();
   }
 
  private:
@@ -120,7 +127,7 @@ std::FILE* NvprofLog::of(std::optional<u64> pid) {
   if (!pid && files_.size() == 1) return files_.begin()->second.get();
   const auto file = open_for(pid.value_or(::getpid()));
   if (file) return *file;
-  say(render::printable(file.error().message));
+  say(file.error().message);
   return stderr;
 }
 

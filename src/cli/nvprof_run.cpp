@@ -9,6 +9,7 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/strings.h"
+#include "cli/attempt.h"
 #include "cli/recorded_run.h"
 #include "handoff/mailbox.h"
 #include "handoff/output_folder.h"
@@ -44,7 +45,8 @@ class Watcher {
 
   void read_mail() {
     for (const handoff::Letter& letter : mailbox_.collect()) {
-      if (letter.news == handoff::News::cannot_write) log_.warn(pid_, letter.text);
+      if (letter.news == handoff::News::cannot_write || letter.news == handoff::News::warning)
+        log_.warn(pid_, letter.text);
       if (letter.news != handoff::News::tracing) continue;
       if (request_.timeout && !deadline_)
         deadline_ = Clock::now() + std::chrono::nanoseconds(*request_.timeout);
@@ -172,13 +174,17 @@ Result<int> run_under_nvprof(const Request& request, NvprofLog& log) {
   if (!run) {
     fs::remove(*folder, ignored);
     log.warn({}, run.error().message + " Running the program without profiling it.");
-    return run_target(request.command, [](auto&) {}).status;
+    return run_target(request.command).status;
   }
   Watcher watcher(request, log);
-  const Ending ending =
-      run->run(request.command, watcher.mailbox(), [&](const auto& target) { watcher.follow(target); });
+  const Ending ending = run->run(request.command, watcher.mailbox(), Pipes::kept,
+                                 [&](const auto& target) { watcher.follow(target); });
   watcher.read_mail();
-  if (!ending.started || conclude(request, run->recording(), watcher, log)) fs::remove_all(*folder, ignored);
+  bool is_spent = !ending.started;
+  if (ending.started &&
+      !attempt("the tables", [&] { is_spent = conclude(request, run->recording(), watcher, log); }))
+    log.warn(watcher.pid(), "The recording stays in " + *folder + ".");
+  if (is_spent) fs::remove_all(*folder, ignored);
   if (ending.started && ending.status != 0)
     log.tell(watcher.pid(), fmt::format("Error: Application returned non-zero code {}", ending.status));
   return ending.status;

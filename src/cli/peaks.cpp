@@ -52,17 +52,18 @@ class Peaks : public Verb {
       return Error{"--measure is for this machine's GPUs. Leave out either it or the input."};
     return print_report(
         options_, [](auto& job, auto& filter, auto*) { return analysis::report_peaks(job, filter); },
-        [](auto& report, auto& subject, auto) { return render::peaks_document(report, subject); });
+        [](auto& report, const Reading& reading) { return render::peaks_document(report, reading.subject); });
   }
 
  private:
   Result<int> show_machine() const {
     const auto filter = options_.parse_filter();
+    if (!filter) return filter.error();
     const auto style = options_.parse_style();
-    if (!filter || !style) return Error{render::printable((filter ? style.error() : filter.error()).message)};
+    if (!style) return style.error();
     if (!filter->ranks.empty()) return Error{"--rank is for recordings. Give one, or leave it out."};
     doctor::Machine machine;
-    doctor::ask_probe(install_prefix() + "/bin/warpsight-probe", "driver", kDriverLimit, machine);
+    doctor::ask_probe(install_prefix(), "driver", kDriverLimit, machine);
     if (machine.gpus.empty()) {
       return Error{
           "CUDA shows no GPU here; `warpsight doctor` says why. `warpsight peaks INPUT` shows those of a "

@@ -5,7 +5,7 @@
 
 namespace warpsight::cli {
 
-// A reading verb's whole run: analyse(job, filter, progress), and then describe(result, subject, top).
+// A reading verb's whole run: analyse(job, filter, progress), and then describe(result, reading).
 template <class Analyse, class Describe>
 Result<int> print_report(const ReadingOptions& options, const Analyse& analyse, const Describe& describe) {
   const auto reading = options.open();
@@ -14,7 +14,7 @@ Result<int> print_report(const ReadingOptions& options, const Analyse& analyse, 
   const auto result = analyse(reading->job, reading->filter, progress.progress());
   if (!result) return result.error();
   progress.finish();
-  const render::Document document = describe(*result, reading->subject, reading->style.top);
+  const render::Document document = describe(*result, *reading);
   if (const Status written = render::write(document, reading->style, stdout); !written)
     return written.error();
   return 0;

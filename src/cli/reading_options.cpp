@@ -1,27 +1,28 @@
 #include "cli/reading_options.h"
 
+#include <fmt/format.h>
+
+#include "base/shell.h"
 #include "base/strings.h"
 #include "cli/progress_line.h"
 #include "import/inputs.h"
 #include "model/companions.h"
-#include "render/text.h"
 
 namespace warpsight::cli {
 namespace {
 
-constexpr const char* kFormatHelp = "table (default), csv or json";
+constexpr const char* kFormatHelp = "How to print (default: table)";
 constexpr const char* kTopHelp = "At most N rows in each list (default: 20 in a table, else all)";
 
-// Messages quote paths and options, which are the user's text.
-Error shown(const Error& error) { return {render::printable(error.message)}; }
-
-Status parse_numbers(const std::string& option, const std::optional<std::string>& list, std::set<u64>& into) {
-  if (!list) return {};
-  for (size_t begin = 0; begin <= list->size();) {
-    const size_t end = std::min(list->find(',', begin), list->size());
-    const auto number = parse_count(std::string_view(*list).substr(begin, end - begin));
+Status parse_numbers(const std::string& option, const std::vector<std::string>& lists, std::set<u64>& into) {
+  if (lists.empty()) return {};
+  const std::string list = join(lists, ",");
+  for (size_t begin = 0; begin <= list.size();) {
+    const size_t end = std::min(list.find(',', begin), list.size());
+    const auto number = parse_count(std::string_view(list).substr(begin, end - begin));
     if (!number)
-      return Error{option + ": '" + *list + "' is not a number or a list of numbers; write it like 0 or 0,3"};
+      return Error{
+          fmt::format("{}: '{}' is not a number or a list of numbers; write it like 0 or 0,3", option, list)};
     into.insert(*number);
     begin = end + 1;
   }
@@ -36,6 +37,16 @@ Status parse_time(const std::string& option, const std::optional<std::string>& t
   return {};
 }
 
+// So that a baseline's filter is the same however it was written.
+std::vector<std::string> in_order(const std::vector<std::string>& lists) {
+  std::set<u64> numbers;
+  if (!parse_numbers("", lists, numbers)) return lists;
+  std::vector<std::string> words(numbers.size());
+  std::transform(numbers.begin(), numbers.end(), words.begin(),
+                 [](u64 number) { return std::to_string(number); });
+  return words;
+}
+
 u64 start_of_last(const model::Job& job, Nanoseconds length) {
   u64 end = job.origin;
   for (const auto& source : job.sources) {
@@ -48,17 +59,19 @@ u64 start_of_last(const model::Job& job, Nanoseconds length) {
 
 void ReadingOptions::declare_for_devices(Arguments& arguments, const std::string& input_help) {
   declare_inputs(arguments, input_help);
-  arguments.option("--format", "FORMAT", format_, kFormatHelp);
+  arguments.option("--format", "table|csv|json", format_, kFormatHelp);
 }
 
 void ReadingOptions::declare_inputs(Arguments& arguments, const std::string& help) {
   arguments.positionals("INPUT", inputs_, help);
-  arguments.option("--device", "N,...", device_, "Only these devices, and the work on them");
-  arguments.option("--rank", "N,...", rank_, "Only these ranks");
+  arguments.repeatable("--device", "N,...", devices_, "Only these devices, and the work on them");
+  arguments.repeatable("--rank", "N,...", ranks_, "Only these ranks");
 }
 
 void ReadingOptions::declare_selection(Arguments& arguments) {
-  declare_inputs(arguments, "Recording folders or files (default: the latest warpsight-N here)");
+  declare_inputs(
+      arguments,
+      "Recordings of warpsight, Nsight Systems, nvprof or PyTorch (default: the latest warpsight-N here)");
   declare_events(arguments);
   arguments.option("--last", "TIME", last_,
                    "Only the last stretch of this length before the latest event, such as 30s");
@@ -67,28 +80,43 @@ void ReadingOptions::declare_selection(Arguments& arguments) {
 void ReadingOptions::declare_comparison(Arguments& arguments) {
   declare_inputs(arguments, "BASE and NEW: each a recording's folder or file, or a baseline");
   declare_events(arguments);
-  arguments.option("--top", "N", top_, kTopHelp);
+  declare_top(arguments, kTopHelp);
+  arguments.refuse(
+      "--last",
+      "two runs do not end at the same point of the program; choose with --range, or --from and --to");
+}
+
+void ReadingOptions::declare_top(Arguments& arguments, const std::string& help) {
+  arguments.option("--top", "N", top_, help);
 }
 
 void ReadingOptions::declare_events(Arguments& arguments) {
   arguments.option("--from", "TIME", from_, "Only events that start at or after this time, such as 1.5s");
   arguments.option("--to", "TIME", to_, "Only events that start before this time, such as 200ms");
-  arguments.option("--range", "NAME", range_,
-                   "Only the time inside this NVTX range, and the GPU work launched in it");
-  arguments.option("--kernel", "REGEX", kernel_, "Of the GPU's work, only kernels whose name matches");
+  arguments.repeatable("--range", "NAME", ranges_,
+                       "Only the time inside this NVTX range, and the GPU work launched in it");
+  arguments.repeatable("--kernel", "REGEX", kernels_, "Of the GPU's work, only kernels whose name matches");
 }
 
 void ReadingOptions::declare(Arguments& arguments) {
   declare_selection(arguments);
-  arguments.option("--format", "FORMAT", format_, kFormatHelp);
-  arguments.option("--top", "N", top_, kTopHelp);
+  arguments.option("--format", "table|csv|json", format_, kFormatHelp);
+  declare_top(arguments, kTopHelp);
 }
 
 Result<analysis::Filter> ReadingOptions::parse_filter() const {
-  analysis::Filter filter{.range = range_};
+  if (kernels_.size() > 1) {
+    return Error{"--kernel is given more than once; give one expression: --kernel " +
+                 shell_quoted(join(kernels_, "|"))};
+  }
+  if (ranges_.size() > 1)
+    return Error{
+        "--range is given more than once; run the command for each name, or name a range around them"};
+  analysis::Filter filter;
+  if (!ranges_.empty()) filter.range = ranges_.front();
   for (const Status& parsed :
        {parse_time("--from", from_, filter.window.from), parse_time("--to", to_, filter.window.to),
-        parse_numbers("--device", device_, filter.devices), parse_numbers("--rank", rank_, filter.ranks)}) {
+        parse_numbers("--device", devices_, filter.devices), parse_numbers("--rank", ranks_, filter.ranks)}) {
     if (!parsed) return parsed.error();
   }
   if (filter.window.to <= filter.window.from) {
@@ -99,9 +127,10 @@ Result<analysis::Filter> ReadingOptions::parse_filter() const {
     if (const Status parsed = parse_time("--last", last_, last); !parsed) return parsed.error();
     if (last == 0) return Error{"--last: 0 would select nothing; give a longer time"};
     if (from_ || to_) return Error{"--last sets both ends; leave out either it, or --from and --to"};
+    filter.last = last;
   }
-  if (kernel_) {
-    auto pattern = analysis::parse_kernel_pattern(*kernel_);
+  if (!kernels_.empty()) {
+    auto pattern = analysis::parse_kernel_pattern(kernels_.front());
     if (!pattern) return Error{"--kernel: " + pattern.error().message};
     filter.kernel = std::move(*pattern);
   }
@@ -132,38 +161,56 @@ Result<render::Style> ReadingOptions::parse_style() const {
   return style;
 }
 
-std::string ReadingOptions::filter_words() const {
+std::vector<std::string> ReadingOptions::choices_apart_from_time() const {
   std::vector<std::string> words;
+  for (const auto& [option, values] :
+       {std::pair("--range=", ranges_), std::pair("--kernel=", kernels_),
+        std::pair("--device=", in_order(devices_)), std::pair("--rank=", in_order(ranks_))}) {
+    if (!values.empty()) words.push_back(option + shell_quoted(join(values, ",")));
+  }
+  return words;
+}
+
+std::string ReadingOptions::filter_words() const {
+  std::vector<std::string> words = choices_apart_from_time();
   for (const auto& [option, value] :
-       {std::pair("--range=", range_), std::pair("--kernel=", kernel_), std::pair("--device=", device_),
-        std::pair("--rank=", rank_), std::pair("--from=", from_), std::pair("--to=", to_)}) {
-    if (value) words.push_back(option + render::shell_quoted(*value));
+       {std::pair("--from=", from_), std::pair("--to=", to_), std::pair("--last=", last_)}) {
+    if (value) words.push_back(option + shell_quoted(*value));
   }
   return join(words, " ");
 }
 
 Result<Reading> ReadingOptions::open() const {
   auto filter = parse_filter();
-  if (!filter) return shown(filter.error());
+  if (!filter) return filter.error();
   const auto style = parse_style();
-  if (!style) return shown(style.error());
+  if (!style) return style.error();
   std::vector<std::string> inputs = inputs_;
   if (inputs.empty()) {
     const auto latest = import::latest_recording(".");
-    if (!latest) return shown(latest.error());
+    if (!latest) return latest.error();
     inputs.push_back(*latest);
   }
   ProgressLine line;
   auto job = import::open_inputs(inputs, line.progress());
-  if (!job) return shown(job.error());
-  if (last_) filter->window.from = start_of_last(*job, *parse_duration(*last_));
+  if (!job) return job.error();
+  if (filter->last) filter->window.from = start_of_last(*job, *filter->last);
+  const auto after_inputs = [&](const std::string& words) {
+    return quote_inputs(inputs) + (words.empty() ? "" : " ") + words;
+  };
+  return Reading{std::move(*job),
+                 name_inputs(inputs),
+                 std::move(*filter),
+                 *style,
+                 inputs,
+                 after_inputs(filter_words()),
+                 after_inputs(join(choices_apart_from_time(), " "))};
+}
+
+std::string quote_inputs(const std::vector<std::string>& inputs) {
   std::vector<std::string> words(inputs.size());
-  std::transform(inputs.begin(), inputs.end(), words.begin(), render::shell_word);
-  for (const auto& [option, value] : {std::pair("--range=", range_), std::pair("--kernel=", kernel_),
-                                      std::pair("--device=", device_), std::pair("--rank=", rank_)}) {
-    if (value) words.push_back(option + render::shell_quoted(*value));
-  }
-  return Reading{std::move(*job), name_inputs(inputs), std::move(*filter), *style, inputs, join(words, " ")};
+  std::transform(inputs.begin(), inputs.end(), words.begin(), shell_word);
+  return join(words, " ");
 }
 
 std::string name_inputs(const std::vector<std::string>& inputs) {

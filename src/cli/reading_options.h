@@ -17,7 +17,8 @@ struct Reading {
   analysis::Filter filter;
   render::Style style;
   std::vector<std::string> inputs;  // as given, or else the latest recording
-  std::string selection;            // the inputs and the filter apart from its time, for a shell
+  std::string selection;            // the inputs and the filter, for a shell
+  std::string selection_at_any_time;
 };
 
 // The inputs and options that all reading verbs share.
@@ -26,6 +27,7 @@ class ReadingOptions {
   void declare(Arguments& arguments);
   // Without --format and --top, for a verb that writes a file.
   void declare_selection(Arguments& arguments);
+  void declare_top(Arguments& arguments, const std::string& help);
   // Without those that choose among events.
   void declare_for_devices(Arguments& arguments, const std::string& input_help);
   // For two inputs, without --format and --last.
@@ -43,13 +45,17 @@ class ReadingOptions {
  private:
   void declare_inputs(Arguments& arguments, const std::string& help);
   void declare_events(Arguments& arguments);
+  std::vector<std::string> choices_apart_from_time() const;
 
-  std::vector<std::string> inputs_;
-  std::optional<std::string> format_, from_, to_, last_, range_, kernel_, device_, rank_, top_;
+  std::vector<std::string> inputs_, ranges_, kernels_, devices_, ranks_;
+  std::optional<std::string> format_, from_, to_, last_, top_;
 };
 
 // The style for stdout that a --format option asks for.
 Result<render::Style> parse_format(const std::optional<std::string>& format);
+
+// For a command that is suggested.
+std::string quote_inputs(const std::vector<std::string>& inputs);
 
 // "run-3", or "run-3 and 2 more".
 std::string name_inputs(const std::vector<std::string>& inputs);

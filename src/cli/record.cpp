@@ -4,6 +4,8 @@
 
 #include <cstdlib>
 
+#include "base/environment.h"
+#include "cli/attempt.h"
 #include "cli/record_costs.h"
 #include "cli/record_deep.h"
 #include "cli/record_metrics.h"
@@ -48,7 +50,8 @@ class Record final : public Verb {
     if (!options) return options.error();
     if (const Status checked = check_metrics(*options); !checked) return checked.error();
     if (const Status checked = check_repeat(*options); !checked) return checked.error();
-    if (options->leaves_out_this_rank()) return run_target(command_, [](auto&) {}).status;
+    tell_of_absent_ranks(*options);
+    if (options->leaves_out_this_rank()) return run_target(command_).status;
     const auto folder = handoff::expand_output(options->output.value_or(""));
     if (!folder) return folder.error();
 
@@ -68,7 +71,7 @@ class Record final : public Verb {
 
     if (const u64 runs = options->repeat.value_or(1); runs > 1)
       return run_repeats(*run, runs, *options, [&](auto& each, auto& own) { return record_once(each, own); });
-    return record_once(*run, *options).status;
+    return record_once(*run, *options).ending.status;
   }
 
  private:
@@ -81,29 +84,50 @@ class Record final : public Verb {
   RunOutcome record_once(const RecordedRun& run, const handoff::Options& options) const {
     const launch::Recording& recording = run.recording();
     RecordReport report(recording, options);
-    const auto [status, started] = options.deep
-                                       ? run_deep(run, command_, options, report)
-                                       : run.run(command_, report.mailbox(), [&](auto&) { report.follow(); });
-    if (started) attach_costs(recording, options, status);
-    const bool whole = started && report.conclude();
+    const Pipes pipes = options.repeat > u64{1} ? Pipes::kept : Pipes::released;
+    Ending ending = options.deep
+                        ? run_deep(run, command_, options, report)
+                        : run.run(command_, report.mailbox(), pipes, [&](auto&) { report.follow(); });
+    bool whole = false;
+    if (ending.started) {
+      attempt("the calibration", [&] { attach_costs(recording, options, ending.status); });
+      attempt("the summary", [&] { whole = report.conclude(); });
+    }
     recording.remove_if_unused();
-    return {status == 0 && options.require && !whole ? kExitUsage : status,
-            report.has_traced() && !recording.own_files().empty()};
+    if (ending.status == 0 && options.require && !whole) ending.status = kExitUsage;
+    return {ending, report.has_traced() && !recording.own_files().empty()};
   }
 
   // Options become variables, which is how the collector gets them, and are checked in that form.
   Result<handoff::Options> read_options() const {
+    if (variable(handoff::kLaunchTimeVariable)) {
+      say("this runs under another `warpsight record`, whose recording will lack what this one starts.");
+      ::unsetenv(handoff::kOutputVariable);
+    }
     for (const Given& given : given_) {
       if (given.on || given.value) ::setenv(given.variable, given.value.value_or("1").c_str(), 1);
     }
-    return options_in_environment();
+    auto options = options_in_environment();
+    // It is no leave for a `record` that the program starts.
+    ::unsetenv("WARPSIGHT_FORCE");
+    return options;
+  }
+
+  // If all are absent, there will be no recording that could tell.
+  static void tell_of_absent_ranks(const handoff::Options& options) {
+    const auto rank = handoff::find_rank();
+    if (!rank || rank->rank != 0 || !rank->world_size) return;
+    if (const auto absent = options.ranks.lower_bound(*rank->world_size); absent != options.ranks.end()) {
+      say("--ranks names " + std::to_string(*absent) + ", but this job's ranks are 0 to " +
+          std::to_string(*rank->world_size - 1) + ". Choose among those.");
+    }
   }
 
   // A job that has waited in a queue for hours is worth more than its profile.
   Result<int> run_unrecorded(const handoff::Options& options, const Error& why) const {
     if (options.require) return why;
     say(why.message + " Running the program without recording it.");
-    return run_target(command_, [](auto&) {}).status;
+    return run_target(command_).status;
   }
 
   std::vector<Given> given_;

@@ -12,7 +12,6 @@
 #include "import/inputs.h"
 #include "import/wst_source.h"
 #include "launch/injection.h"
-#include "render/text.h"
 
 namespace warpsight::cli {
 namespace {
@@ -99,7 +98,7 @@ class CostFinder {
   }
 
   void tell(const std::string& message) const {
-    if (!quiet_) say(render::printable(message));
+    if (!quiet_) say(message);
   }
 
   const model::Job& job_;

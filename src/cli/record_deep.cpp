@@ -39,18 +39,16 @@ Ending run_deep(const RecordedRun& first, const std::vector<std::string>& comman
     ::setenv(mode.variable, mode.value.c_str(), 1);
     rerun.rewind_input();
     tell(fmt::format("run {} of {}: {}.", done + 1, modes.size(), mode.purpose));
-    ending = (done == 0 ? first : first.another()).run(command, report.mailbox(), [&](auto&) {
+    ending = (done == 0 ? first : first.another()).run(command, report.mailbox(), Pipes::kept, [&](auto&) {
       if (done == 0) report.follow();
     });
     // It was for the counters.
     ::unsetenv("WARPSIGHT_SAMPLE_INTERVAL");
     const bool has_recorded = !first.recording().own_files().empty() && report.has_traced();
-    if (ending.status == 0 && has_recorded) continue;
-    if (done + 1 < modes.size()) {
-      say(fmt::format(
-          "run {} {}, so the rest are left out.", done + 1,
-          ending.status != 0 ? fmt::format("ended with status {}", ending.status) : "recorded nothing"));
-    }
+    const auto shortfall = ending.shortfall(has_recorded);
+    if (!shortfall) continue;
+    if (done + 1 < modes.size())
+      say(fmt::format("run {} {}, so the rest are left out.", done + 1, *shortfall));
     break;
   }
   return ending;

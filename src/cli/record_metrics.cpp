@@ -6,7 +6,6 @@
 #include "handoff/modes.h"
 #include "launch/injection.h"
 #include "metrics/selection.h"
-#include "render/text.h"
 
 namespace warpsight::cli {
 
@@ -53,8 +52,9 @@ Status check_metrics(const handoff::Options& options) {
   if (std::all_of(words.begin(), words.end(), metrics::is_sure)) return {};
   const auto list = doctor::list_metrics(*options.metrics);
   if (!list || (list->problems.empty() && !list->conflict)) return {};
-  return Error{"--metrics: " + render::printable(list->problems.empty() ? list->conflict.value_or("")
-                                                                        : join(list->problems, " "))};
+  return Error{
+      "--metrics: " + (list->problems.empty() ? list->conflict.value_or("") : join(list->problems, " ")) +
+      (list->chip_is_a_guess ? " No GPU was found here, so that chip is a guess." : "")};
 }
 
 }  // namespace warpsight::cli

@@ -48,13 +48,13 @@ Result<int> run_repeats(const RecordedRun& whole, u64 runs, const handoff::Optio
     // One summary is enough.
     handoff::Options own = options;
     own.quiet |= number < runs;
-    const auto [status, has_recorded] = record_once(*run, own);
-    if (status == 0 && has_recorded) continue;
-    say(fmt::format("repeat {} of {} {}, so {} is incomplete.", number, runs,
-                    status != 0 ? fmt::format("ended with status {}", status) : "recorded nothing", folder));
+    const auto [ending, has_recorded] = record_once(*run, own);
+    const auto shortfall = ending.shortfall(has_recorded);
+    if (!shortfall) continue;
+    say(fmt::format("repeat {} of {} {}, so {} is incomplete.", number, runs, *shortfall, folder));
     if (format::repeat_folders(folder).empty()) std::filesystem::remove(mark, ignored);
     whole.recording().remove_if_unused();
-    return status;
+    return ending.status;
   }
   std::filesystem::remove(mark, ignored);
   return 0;

@@ -5,7 +5,7 @@
 namespace warpsight::cli {
 
 struct RunOutcome {
-  int status = 0;
+  Ending ending;
   bool has_recorded = false;
 };
 // Records the command once into a folder, and reports on it.

@@ -1,10 +1,15 @@
 #include "cli/record_report.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <utility>
 
-#include "cli/verb.h"
+#include "base/shell.h"
+#include "cli/attempt.h"
+#include "import/inputs.h"
+#include "launch/children.h"
 #include "launch/injection.h"
-#include "render/text.h"
 
 namespace warpsight::cli {
 namespace {
@@ -30,7 +35,7 @@ constexpr const char* kNeverUsedMusa =
 }  // namespace
 
 void RecordReport::say_once(const std::string& message) {
-  if (said_.insert(message).second) say(render::printable(message));
+  if (said_.insert(message).second) say(message);
 }
 
 void RecordReport::read_mail() {
@@ -45,6 +50,9 @@ void RecordReport::read_mail() {
       case handoff::News::cannot_write:
         // A full disk stops every process of the job, and one message says it.
         if (!std::exchange(any_unwritable_, true)) say_once(letter.text);
+        break;
+      case handoff::News::warning:
+        say_once(letter.text);
         break;
       case handoff::News::finished_whole:
         ++processes_whole_;
@@ -65,10 +73,14 @@ void RecordReport::follow() {
   const Clock::time_point now = Clock::now();
   if (windows_ended_ == 0 || now < next_summary_ || options_.quiet || recording_.is_shared()) return;
   if (windows_ended_ < processes_tracing_ && now < first_window_ended_ + kWaitForOtherProcesses) return;
+  if (summariser_ > 0 && ::waitpid(summariser_, nullptr, WNOHANG) == 0) return;
   say("the capture window has ended, and the program runs on.");
-  summarise(SummaryMode::while_running);
+  // Apart, so that signals are passed on meanwhile, and a lack of memory cannot take the program with it.
+  summariser_ = launch::fork_dependent();
+  if (summariser_ == 0)
+    ::_exit(attempt("the summary", [&] { summarise(SummaryMode::while_running); }) ? 0 : 1);
   windows_ended_ = 0;
-  summary_is_current_ = true;
+  summary_is_current_ = summariser_ > 0;
   next_summary_ = now + kLeastTimeBetweenSummaries;
 }
 
@@ -78,22 +90,29 @@ bool RecordReport::has_traced() {
 }
 
 bool RecordReport::conclude() {
+  if (int status = 0; summariser_ > 0 && ::waitpid(summariser_, &status, 0) > 0 && status != 0)
+    summary_is_current_ = false;
   read_mail();
   if (processes_tracing_ == 0 && !reasons_not_tracing_.empty()) {
     for (const std::string& reason : reasons_not_tracing_) say_once("nothing was recorded: " + reason);
     return false;
   }
   if (recording_.own_files().empty()) {
-    if (!any_unwritable_) say(launch::is_musa_machine() ? kNeverUsedMusa : kNeverUsedCuda);
+    if (any_unwritable_) return false;
+    say(processes_tracing_ > 0
+            ? "the program was recorded, but " + recording_.folder() +
+                  " has been emptied or moved since. Give -o a folder that it leaves alone."
+        : launch::is_musa_machine() ? kNeverUsedMusa
+                                    : kNeverUsedCuda);
     return false;
   }
 
-  const std::string stats = "`warpsight stats " + recording_.folder() + "`";
+  const std::string stats = "`warpsight stats " + shell_word(recording_.folder()) + "`";
   if (recording_.is_shared() && recording_.is_first_rank() && !options_.quiet) {
     say_once("when all ranks have ended, " + stats + " sums them up.");
   }
-  const bool no_losses =
-      processes_whole_ == processes_tracing_ && reasons_not_tracing_.empty() && !any_unwritable_;
+  const bool no_losses = reasons_not_tracing_.empty() && !any_unwritable_ &&
+                         (processes_whole_ == processes_tracing_ || are_files_whole());
   if (!options_.quiet && !summary_is_current_ && !recording_.is_shared())
     return summarise(SummaryMode::after_exit) && no_losses;
 
@@ -106,6 +125,12 @@ bool RecordReport::conclude() {
   if (outcome && outcome->has_gpu_data && (outcome->complete || recording_.is_shared())) return true;
   say_once("--require: the recording is empty or incomplete; see " + stats + ".");
   return false;
+}
+
+// A process that has changed its user, or has no descriptor left, cannot reach the mailbox to say so.
+bool RecordReport::are_files_whole() const {
+  const auto job = import::open_inputs(recording_.own_files());
+  return job && job->quality.complete && job->sources.size() >= processes_tracing_;
 }
 
 bool RecordReport::summarise(SummaryMode mode) {

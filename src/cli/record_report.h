@@ -32,6 +32,7 @@ class RecordReport {
 
   void read_mail();
   void say_once(const std::string& message);
+  bool are_files_whole() const;
   // Returns whether there is GPU data, with none missing.
   bool summarise(SummaryMode mode);
 
@@ -45,6 +46,7 @@ class RecordReport {
   bool any_unwritable_ = false;
   u64 windows_ended_ = 0;  // since the last summary
   bool summary_is_current_ = false;
+  pid_t summariser_ = -1;
   Clock::time_point first_window_ended_;
   Clock::time_point next_summary_;
 };

@@ -1,20 +1,28 @@
 #include "cli/recorded_run.h"
 
-#include "cli/verb.h"
+#include "cli/attempt.h"
 #include "import/wst_symbols.h"
+#include "launch/children.h"
 
 namespace warpsight::cli {
 
-Ending run_target(const std::vector<std::string>& command, const Meanwhile& meanwhile) {
+std::optional<std::string> Ending::shortfall(bool has_recorded) const {
+  if (status != 0) return "ended with status " + std::to_string(status);
+  if (was_asked_to_end) return "was interrupted";
+  return has_recorded ? std::nullopt : std::optional<std::string>("recorded nothing");
+}
+
+Ending run_target(const std::vector<std::string>& command, Pipes pipes, const Meanwhile& meanwhile) {
   constexpr Nanoseconds kPeriod = 50 * kMillisecond;
   launch::Target target;
   if (const auto failure = target.start(command)) {
     say(failure->message);
     return {failure->exit_code, false};
   }
-  while (true) {
-    meanwhile(target);
-    if (const auto status = target.wait_for(kPeriod)) return {*status, true};
+  if (pipes == Pipes::released) launch::release_inherited_pipes();
+  for (bool follows = meanwhile != nullptr;;) {
+    follows = follows && attempt("following the run", [&] { meanwhile(target); });
+    if (const auto status = target.wait_for(kPeriod)) return {*status, true, target.was_asked_to_end()};
   }
 }
 
@@ -34,12 +42,14 @@ Result<RecordedRun> RecordedRun::create(const std::string& folder) {
   return RecordedRun(std::move(*collectors), std::move(*recording));
 }
 
-Ending RecordedRun::run(const std::vector<std::string>& command, const std::string& mailbox,
+Ending RecordedRun::run(const std::vector<std::string>& command, const std::string& mailbox, Pipes pipes,
                         const Meanwhile& meanwhile) const {
   for (const std::string& warning : launch::inject(collectors_, recording_, mailbox)) say(warning);
-  const Ending ending = run_target(command, meanwhile);
-  if (const Status stored = import::store_symbols(recording_.own_files()); !stored)
-    say(stored.error().message);
+  const Ending ending = run_target(command, pipes, meanwhile);
+  attempt("the search for source lines", [&] {
+    if (const Status stored = import::store_symbols(recording_.own_files()); !stored)
+      say(stored.error().message);
+  });
   return ending;
 }
 

@@ -28,6 +28,11 @@ class Report : public Verb {
 
   void declare(Arguments& arguments) override {
     options_.declare_selection(arguments);
+    options_.declare_top(arguments, fmt::format("At most N rows in each table of totals (default: {})",
+                                                page::kUsualTableRows));
+    arguments.refuse("--format",
+                     "a report is one HTML page; stats, diagnose, kernels and memory give its figures as a "
+                     "table, CSV or JSON");
     arguments.option("-o,--output", "FILE", output_, "The page (default: report.html)");
     arguments.flag("--open", opens_, "Show it in a browser");
     arguments.option("--budget", "MB", budget_,
@@ -40,7 +45,7 @@ class Report : public Verb {
 
   Result<int> run() override {
     const Status written = write();
-    return written ? Result<int>(0) : Error{render::printable(written.error().message)};
+    return written ? Result<int>(0) : written.error();
   }
 
  private:
@@ -60,23 +65,22 @@ class Report : public Verb {
 
     ProgressLine progress;
     const auto page =
-        page::make_page({reading->job, reading->filter, *readers, reading->subject,
-                         "warpsight report " + reading->selection, budget * kMegabyte, progress.progress()});
+        page::make_page({reading->job, reading->filter, *readers, reading->subject, reading->selection,
+                         "warpsight report " + reading->selection_at_any_time, budget * kMegabyte,
+                         progress.progress(), reading->style.top.value_or(page::kUsualTableRows)});
     if (!page) return page.error();
     if (Status written = draft->write(page->html); !written) return written;
     if (Status committed = draft->commit(); !committed) return committed;
     progress.finish();
     tell(*page, path, budget);
     // The page is there all the same.
-    if (const Status opened = opens_ ? open_in_browser(path) : Status(); !opened)
-      say(render::printable(opened.error().message));
+    if (const Status opened = opens_ ? open_in_browser(path) : Status(); !opened) say(opened.error().message);
     return {};
   }
 
   static void tell(const page::Page& page, const std::string& path, u64 budget) {
-    for (const std::string& warning : page.quality.warnings) say(render::printable(warning));
-    say(fmt::format("wrote {}: {:.2f} MB, {}.", render::printable(path),
-                    static_cast<double>(page.html.size()) / kMegabyte,
+    for (const std::string& warning : page.quality.warnings) say(warning);
+    say(fmt::format("wrote {}: {:.2f} MB, {}.", path, static_cast<double>(page.html.size()) / kMegabyte,
                     render::counted(page.events, "event", "events")));
     if (page.html.size() > budget * kMegabyte) {
       say(

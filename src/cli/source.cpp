@@ -6,13 +6,9 @@
 #include "cli/print_report.h"
 #include "import/gpu_code.h"
 #include "render/source_document.h"
-#include "render/text.h"
 
 namespace warpsight::cli {
 namespace {
-
-// As many as a table shows.
-constexpr u64 kUsualRows = 20;
 
 class Source : public Verb {
  public:
@@ -38,7 +34,7 @@ class Source : public Verb {
     const std::vector<std::string>& inputs = options_.inputs();
     if (std::any_of(inputs.begin(), inputs.end(), import::is_code_file)) {
       const Status listed = list_code(readers);
-      return listed ? Result<int>(0) : Error{render::printable(listed.error().message)};
+      return listed ? Result<int>(0) : listed.error();
     }
     return print_report(
         options_,
@@ -46,10 +42,11 @@ class Source : public Verb {
           const render::Style style = *options_.parse_style();
           const bool shows_all = listing_ || style.format != render::Format::table;
           return analysis::report_source(
-              job, filter, readers, shows_all ? std::nullopt : std::optional(style.top.value_or(kUsualRows)));
+              job, filter, readers,
+              shows_all ? std::nullopt : std::optional(style.top.value_or(render::kDefaultTop)));
         },
-        [&](const analysis::SourceReport& report, const std::string& subject, std::optional<u64>) {
-          return render::source_document(report, subject, listing_);
+        [&](const analysis::SourceReport& report, const Reading& reading) {
+          return render::source_document(report, reading.subject, listing_);
         });
   }
 
@@ -86,7 +83,7 @@ class Source : public Verb {
 
 Result<analysis::CodeReaders> code_readers(const std::optional<std::string>& folder) {
   if (std::error_code ignored; folder && !std::filesystem::is_directory(*folder, ignored))
-    return Error{"--source-dir: " + render::printable(*folder) + " is not a folder."};
+    return Error{"--source-dir: " + *folder + " is not a folder."};
   return analysis::CodeReaders{import::read_recorded_code,
                                [folder](const std::string& path, std::optional<u64> bytes) {
                                  return import::read_source_file(path, bytes, folder);

@@ -46,7 +46,7 @@ class Switch final : public Verb {
   std::string_view name() const override { return traces_ ? "start" : "stop"; }
   std::string_view summary() const override {
     return traces_ ? "Begin to trace a program that runs under `record --paused`"
-                   : "Pause that program's tracing again, once its work is recorded";
+                   : "Pause the tracing that `start` began, once its work is recorded";
   }
 
   void declare(Arguments& arguments) override {
@@ -59,17 +59,16 @@ class Switch final : public Verb {
   Result<int> run() override {
     if (folders_.size() > 1) return Error{"give one recording's folder."};
     const auto folder = folders_.empty() ? import::latest_recording(".") : folders_.front();
-    if (!folder) return Error{render::printable(folder.error().message)};
-    const std::string shown = render::printable(*folder);
+    if (!folder) return folder.error();
     if (std::error_code ignored; !fs::is_directory(handoff::control_folder(*folder), ignored))
-      return Error{shown +
+      return Error{*folder +
                    " is not the folder of a paused recording. `warpsight record --paused -o DIR` makes one."};
 
     const std::string path = handoff::request_path(*folder);
     const handoff::Request request{traces_,
                                    handoff::read_request(path).value_or(handoff::Request()).number + 1};
     if (const Status written = handoff::write_request(path, request); !written) {
-      return Error{"cannot write " + render::printable(path) + ": " + written.error().message +
+      return Error{"cannot write " + path + ": " + written.error().message +
                    ". Run this as the user who records."};
     }
     const auto began = std::chrono::steady_clock::now();
@@ -80,13 +79,13 @@ class Switch final : public Verb {
       answers = count_answers(*folder, request, waited);
     }
     if (answers.awaited > 0) {
-      return Error{render::counted(answers.awaited, "process", "processes") + " of " + shown +
+      return Error{render::counted(answers.awaited, "process", "processes") + " of " + *folder +
                    " did not answer in time. The request stands; check that the program is not stopped."};
     }
     say(answers.given > 0
             ? render::counted(answers.given, "process ", "processes ") + (traces_ ? "tracing." : "paused.")
-        : traces_ ? "no process of " + shown + " uses the GPU now. One that begins to will be traced."
-                  : "no process of " + shown + " uses the GPU now.");
+        : traces_ ? "no process of " + *folder + " uses the GPU now. One that begins to will be traced."
+                  : "no process of " + *folder + " uses the GPU now.");
     return 0;
   }
 

@@ -6,7 +6,6 @@
 #include "render/diagnosis_document.h"
 #include "render/kernels_document.h"
 #include "render/stats_document.h"
-#include "render/text.h"
 
 namespace warpsight::cli {
 namespace {
@@ -16,11 +15,11 @@ constexpr u64 kMostDiagnosed = 3'000'000;
 
 render::Section top_findings(const model::Job& job, const analysis::Summary& summary,
                              const std::vector<std::string>& inputs, ProgressLine& progress) {
-  const std::string subject = name_inputs(inputs);
+  const std::string selection = quote_inputs(inputs);
   if (summary.activity.operations() > kMostDiagnosed)
-    return {.notes = {"The run is long: `warpsight diagnose " + subject + "` finds what slowed it."}};
+    return {.notes = {"The run is long: `warpsight diagnose " + selection + "` finds what slowed it."}};
   const auto result = diagnosis::diagnose(job, {}, progress.progress());
-  return result ? render::top_findings_section(*result, subject) : render::Section();
+  return result ? render::top_findings_section(*result, selection) : render::Section();
 }
 
 std::vector<render::Section> counter_sections(const model::Job& job, const std::vector<std::string>& inputs) {
@@ -33,7 +32,7 @@ std::vector<render::Section> counter_sections(const model::Job& job, const std::
   };
   if (std::none_of(job.sources.begin(), job.sources.end(), has_counters)) return {};
   const auto report = analysis::report_kernels(job, {}, nullptr);
-  return report ? render::brief_kernel_sections(*report, name_inputs(inputs))
+  return report ? render::brief_kernel_sections(*report, quote_inputs(inputs))
                 : std::vector<render::Section>();
 }
 
@@ -45,7 +44,7 @@ Result<SummaryOutcome> print_summary(const std::vector<std::string>& inputs, std
   ProgressLine progress;
   if (quiet) progress.finish();
   auto job = import::open_inputs(inputs);
-  if (!job) return Error{render::printable(job.error().message)};
+  if (!job) return job.error();
   if (mode == SummaryMode::while_running) job->assume_running();
   const auto summary = analysis::summarise(*job, {}, progress.progress());
   if (!summary) return summary.error();
@@ -57,9 +56,8 @@ Result<SummaryOutcome> print_summary(const std::vector<std::string>& inputs, std
     document.sections.push_back(findings);
     for (render::Section& section : counter_sections(*job, inputs))
       document.sections.push_back(std::move(section));
-    if (const Status written = render::write(document, render::table_style_for(out), out); !written) {
-      return written.error();
-    }
+    // There is nowhere else to say so, and the recording is no worse for it.
+    static_cast<void>(render::write(document, render::table_style_for(out), out));
   }
   return SummaryOutcome{summary->quality.complete,
                         summary->activity.operations() > 0 || !summary->calls.empty()};

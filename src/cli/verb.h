@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/result.h"
+#include "cli/usage.h"
 
 namespace CLI {
 class App;
@@ -20,7 +21,8 @@ inline constexpr int kExitUsage = 2;
 void say(const std::string& message);
 
 // Declares a verb's arguments. It hides CLI11, which takes long to compile, from the verbs' files.
-// `names` is like "-o,--output"; `shape` names the value in the help, like "DIR".
+// `names` is like "-o,--output"; `shape` names the value in the help, like "DIR". A shell completes it
+// as offer_for says.
 class Arguments {
  public:
   explicit Arguments(CLI::App& app) : app_(app) {}
@@ -28,24 +30,27 @@ class Arguments {
   void flag(const std::string& names, bool& value, const std::string& help);
   void option(const std::string& names, const std::string& shape, std::optional<std::string>& value,
               const std::string& help);
+  // Keeps every value where option() keeps the last.
+  void repeatable(const std::string& names, const std::string& shape, std::vector<std::string>& values,
+                  const std::string& help);
+  // An option of other verbs that this one lacks. It is in no help, and giving it is an error.
+  void refuse(const std::string& name, const std::string& way_out);
   void positionals(const std::string& shape, std::vector<std::string>& values, const std::string& help);
   // Everything from the first word that is not an option, or after "--", untouched.
   void command(std::vector<std::string>& words, const std::string& help);
   // Every word after the verb, for a verb that reads them itself.
-  void verbatim(std::vector<std::string>& words) {
-    command_ = &words;
-    is_verbatim_ = true;
-  }
+  void verbatim(std::vector<std::string>& words, std::vector<OptionUsage> options);
   void examples(const std::string& text);
 
   // Null unless the verb takes one.
   std::vector<std::string>* command() const { return command_; }
   bool is_verbatim() const { return is_verbatim_; }
+  const VerbUsage& usage() const { return usage_; }
 
  private:
   CLI::App& app_;
   std::vector<std::string>* command_ = nullptr;
-  std::string command_help_;
+  VerbUsage usage_;
   bool is_verbatim_ = false;
 };
 

@@ -7,6 +7,7 @@
 #include "cli/diff.h"
 #include "cli/doctor.h"
 #include "cli/export.h"
+#include "cli/generate.h"
 #include "cli/kernels.h"
 #include "cli/memory.h"
 #include "cli/metrics.h"
@@ -41,6 +42,7 @@ inline std::vector<std::unique_ptr<Verb>> make_verbs() {
   verbs.push_back(make_peaks_verb());
   verbs.push_back(make_doctor_verb());
   verbs.push_back(make_nvprof_verb());
+  verbs.push_back(make_generate_verb());
   return verbs;
 }
 

@@ -42,7 +42,7 @@ class Accountant {
   void add_idle(Account account, Time from, Time to, Time& left, Time wanted) {
     const Time length = std::min(left, wanted);
     left -= length;
-    const bool starting = (from + to) / 2 < steps_.start && account != Account::profiler;
+    const bool starting = (from + to) / 2 < steps_.start_up && account != Account::profiler;
     accounts_[starting ? Account::start_up : account] += length;
   }
 
@@ -86,8 +86,9 @@ class Accountant {
     tracing -= traced;
     add_idle(Account::profiler, from, to, left, traced);
 
-    const bool makes_context = call.action == Action::make_context ||
-                               (call.previous == 0 && index < steps_.first_call && left >= kLeastContext);
+    const bool makes_context =
+        call.action == Action::make_context ||
+        (steps_.start_up > 0 && call.previous == 0 && index < steps_.first_call && left >= kLeastContext);
     if (!is_gap && (makes_context || call.action == Action::load_module)) {
       (makes_context ? accounts_.making_contexts : accounts_.loading) += left;
       return add_idle(Account::start_up, from, to, left, left);

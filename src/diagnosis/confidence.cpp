@@ -10,6 +10,9 @@ namespace {
 using analysis::counted;
 using analysis::format_fraction;
 
+// A wait is blamed once it has come three times, and the first step may have lost its own.
+constexpr u64 kFewestSteps = 4;
+
 double share(Time part, Time whole) {
   return static_cast<double>(part) / static_cast<double>(std::max<Time>(whole, 1));
 }
@@ -25,6 +28,7 @@ void judge_confidence(const Program& program, const Costs& costs, Time as_traced
   const model::Source& source = *program.source;
   const Missing& missing = program.missing;
 
+  if (result.misses_selection) doubt(true, "The options select none of its GPU work, so nothing is judged.");
   if (missing.calls > 0) {
     doubt(is_many(missing.calls),
           fmt::format("The launching call is missing for {}.",
@@ -49,6 +53,12 @@ void judge_confidence(const Program& program, const Costs& costs, Time as_traced
   if (source.process.number(schema::property::kCounterPasses))
     doubt(false,
           "Launches were replayed to read counters, and only the part after the last of them is judged.");
+
+  if (program.is_part && result.has_work && result.steps.count + result.steps.warm_up < kFewestSteps) {
+    doubt(false,
+          "This part holds fewer than four steps, so a wait in each may be missed, or taken for slow host "
+          "code.");
+  }
 
   const Time steady = program.wall - result.steps.start;
   if (const double error = share(std::abs(as_traced - program.wall), steady); error > 0.03) {

@@ -17,16 +17,16 @@ class PathWalker {
   std::vector<PathPart> run() {
     Place place = last_place();
     // Times that contradict each other could lead in a circle.
-    for (size_t left = 2 * (program_.calls.size() + program_.ops.size()); left > 0 && now_ > steps_.start;
+    for (size_t left = 2 * (program_.calls.size() + program_.ops.size()); left > 0 && now_ > steps_.start_up;
          --left) {
       if (!place.is_op && place.index == 0) break;
       const Place passed = place;
-      const Time end = now_;
+      leg_end_ = now_;
       place = place.is_op ? through_op(place.index) : through_call(place.index, place.at_start);
-      if (route_ != nullptr && now_ < end) add_leg(passed, end);
+      add_leg(passed);
     }
     if (route_ != nullptr) std::reverse(route_->begin(), route_->end());
-    add(Kind::delay, 0, 0, steps_.start);
+    add(Kind::delay, 0, 0, steps_.start_up);
     if (now_ > 0) parts_[{Kind::start_up, 0, 0}] = {now_, 1};
 
     std::vector<PathPart> parts;
@@ -66,7 +66,7 @@ class PathWalker {
   }
 
   void add(Kind kind, Index name, Index site, Time back_to) {
-    back_to = std::max(back_to, steps_.start);
+    back_to = std::max(back_to, steps_.start_up);
     if (back_to >= now_) return;
     const Key key{kind, name, site};
     auto& [last_key, last] = last_[static_cast<size_t>(kind)];
@@ -75,8 +75,9 @@ class PathWalker {
     ++last->count;
   }
 
-  void add_leg(Place place, Time end) {
-    PathLeg leg{now_, end};
+  void add_leg(Place place) {
+    if (route_ == nullptr || now_ >= leg_end_) return;
+    PathLeg leg{now_, leg_end_};
     if (place.is_op) {
       const Lane& lane = program_.lanes[program_.ops[place.index].lane];
       leg.place = lane.stream;
@@ -84,7 +85,8 @@ class PathWalker {
     } else {
       leg.place = program_.threads[program_.calls[place.index].thread].id;
     }
-    if (route_->empty() || route_->back().place != leg.place || route_->back().device != leg.device)
+    if (route_->empty() || route_->back().place != leg.place || route_->back().device != leg.device ||
+        route_->back().start > leg.end)
       route_->push_back(leg);
     route_->back().start = now_;
   }
@@ -109,16 +111,27 @@ class PathWalker {
       return {call.awaited, true};
     }
     add_call(Kind::call, call, call.start);
-    add_call(Kind::host_code, call, program_.calls[call.previous].end);
+    const Time previous_end = program_.calls[call.previous].end;
+    for (; gaps_left_ > 0 && program_.uncaptured[gaps_left_ - 1].second > previous_end; --gaps_left_) {
+      const auto [closed, opened] = program_.uncaptured[gaps_left_ - 1];
+      if (closed >= now_) continue;
+      add_call(Kind::host_code, call, opened);
+      add_leg({index});
+      add(Kind::uncaptured, 0, 0, std::max(closed, previous_end));
+      leg_end_ = now_;
+      if (closed < previous_end) break;
+    }
+    add_call(Kind::host_code, call, previous_end);
     return {call.previous};
   }
 
   const Program& program_;
   const Steps& steps_;
   std::vector<PathLeg>* route_;
-  Time now_;
+  Time now_, leg_end_ = 0;
+  size_t gaps_left_ = program_.uncaptured.size();  // those that may lie before now_
   std::map<Key, Sum> parts_;
-  std::array<std::pair<Key, Sum*>, 6> last_{};
+  std::array<std::pair<Key, Sum*>, 7> last_{};
 };
 
 }  // namespace

@@ -55,7 +55,7 @@ class Linker {
 
   void link(Index index) {
     Call& call = program_.calls[index];
-    const Mark before = call.has(Call::kNoEffect) ? Mark() : choose_wait(index, call);
+    const Mark before = call.has(Call::kNoEffect | Call::kEarlier) ? Mark() : choose_wait(index, call);
     const Time idle = call.has(Call::kDoubtful) && call.wait == Wait::none ? keep_drained(call) : 0;
     order_.apply(call);
     Mark own_work;
@@ -66,6 +66,8 @@ class Linker {
       ++issued_;
       unseen_work_ |= program_.ops[op].has(Op::kStalled);
     }
+    // Work that runs after the window fills the queue too.
+    if (call.has(Call::kWorkOutside) && call.start > 0) ++issued_;
     const Mark awaited = call.wait == Wait::own_work ? own_work : before;
     call.own = idle + call.end - std::max(call.start, awaited.time);
     if (program_.missing.records > 0) doubt_around_delays(call);
@@ -229,7 +231,7 @@ class Linker {
 
     const Time usual_latency = call.wait == Wait::own_work ? kUsualLatencyFromStart : kUsualLatency;
     Time latency = start - call.issued(), spacing = start - ready.time;
-    const bool later_node = op.has(Op::kInGraph) && index != call.first_op;
+    const bool later_node = op.has(Op::kInGraph) && &op != program_.op_of(call);
     if (std::min(latency, spacing) > kNotable && !later_node &&
         explain_delay(index, std::max(call.issued(), ready.time))) {
       latency = usual_latency;

@@ -1,6 +1,7 @@
 #include "diagnosis/diagnosis.h"
 
 #include "analysis/unusable_rows.h"
+#include "diagnosis/capture_windows.h"
 #include "diagnosis/confidence.h"
 #include "diagnosis/dependencies.h"
 #include "diagnosis/kernel_evidence.h"
@@ -8,17 +9,19 @@
 #include "diagnosis/reading.h"
 #include "diagnosis/straggler.h"
 #include "diagnosis/vendor_words.h"
+#include "schema/kernel_names.h"
 
 namespace warpsight::diagnosis {
 namespace {
 
-// Of all processes together, at 40 bytes each.
+// Of all processes together, at 48 bytes each.
 constexpr size_t kMostMeetings = 8'000'000;
 
 std::vector<KernelTime> sum_kernels(const Program& program) {
   std::vector<KernelTime> kernels(program.op_names.size());
-  for (const Op& op : program.ops) {
-    if (op.kind != OpKind::kernel) continue;
+  for (size_t i = 0; i < program.ops.size(); ++i) {
+    const Op& op = program.ops[i];
+    if (op.kind != OpKind::kernel || (!program.selected_ops.empty() && !program.selected_ops[i])) continue;
     kernels[op.name].time += op.end - op.start;
     ++kernels[op.name].launches;
   }
@@ -29,10 +32,12 @@ std::vector<KernelTime> sum_kernels(const Program& program) {
   return kernels;
 }
 
-ProcessDiagnosis diagnose_process(Program program, const analysis::ProcessMemory* memory,
+ProcessDiagnosis diagnose_process(Program program, const analysis::Filter& filter,
+                                  const std::vector<Peer>& peers, const analysis::ProcessMemory* memory,
                                   const analysis::KernelReport* kernels, bool with_route) {
   ProcessDiagnosis result{program.source, program.zero, program.wall, program.wall, !program.ops.empty()};
   result.missing = program.missing;
+  result.misses_selection = filter.leaves_out_events() && !program.reach.device;
   find_dependencies(program);
   const Costs costs = find_costs(program);
   const Time as_traced = replay(program, costs);
@@ -47,7 +52,7 @@ ProcessDiagnosis diagnose_process(Program program, const analysis::ProcessMemory
   const std::vector<GapGroup> gaps = find_gaps(program, result.steps);
   model::run_in_parallel(2, [&](size_t task) {
     if (task == 0) {
-      Ranking ranking = rank_findings({program, costs, result.steps, gaps, memory, kernels}, baseline);
+      Ranking ranking = rank_findings({program, costs, result.steps, gaps, peers, memory, kernels}, baseline);
       result.findings = std::move(ranking.findings);
       result.estimates = std::move(ranking.estimates);
       result.combined_saving = ranking.combined_saving;
@@ -61,6 +66,20 @@ ProcessDiagnosis diagnose_process(Program program, const analysis::ProcessMemory
   });
   judge_confidence(program, costs, as_traced, result);
   return result;
+}
+
+// Kernels that were replayed are on no timeline, but their counters are judged.
+void reach_replayed_kernels(const analysis::KernelReport* kernels, Program& program) {
+  if (kernels == nullptr || kernels->kernels.empty() ||
+      !program.source->process.number(schema::property::kCounterPasses)) {
+    return;
+  }
+  program.reach.merge({.kernel = true, .device = true});
+}
+
+bool selects_collective(const ProcessDiagnosis& process) {
+  return std::any_of(process.kernels.begin(), process.kernels.end(),
+                     [](const KernelTime& kernel) { return schema::is_collective(kernel.name); });
 }
 
 Time time_using_gpu(const ProcessDiagnosis& process) {
@@ -84,38 +103,51 @@ Result<Diagnosis> diagnose_job(const model::Job& job, const analysis::Filter& fi
   Diagnosis diagnosis{job.quality, job.origin};
   KernelEvidence evidence(job, filter);
   u64 invalid_timestamps = 0, lost_rows = 0;
+  analysis::Reach reach;
   std::vector<std::vector<Peer>> peers;
+  const auto shared_window = busiest_shared_window(*sources, filter.window, job.origin);
   // In turn, since one process's graph may take most of the memory.
   for (size_t i = 0; i < sources->size(); ++i) {
     const model::Source& source = *(*sources)[i];
-    Program program = read_program(source, filter, job.origin, progress);
-    peers.push_back(find_peers(program, kMostMeetings / sources->size()));
-    diagnosis.processes.push_back(diagnose_process(std::move(program),
+    Program program = read_program(source, filter, job.origin, progress, shared_window);
+    std::vector<Peer>& own_peers = peers.emplace_back(find_peers(program));
+    const analysis::KernelReport* kernels = evidence.of(program);
+    reach_replayed_kernels(kernels, program);
+    reach.merge(program.reach);
+    diagnosis.processes.push_back(diagnose_process(std::move(program), filter, own_peers,
                                                    has_paging(&source) ? &memory.processes[i] : nullptr,
-                                                   evidence.of(source), with_routes));
+                                                   kernels, with_routes));
+    for (Peer& peer : own_peers) {
+      peer.meetings.resize(std::min(peer.meetings.size(), kMostMeetings / sources->size()));
+      peer.meetings.shrink_to_fit();
+    }
     for (Finding& finding : diagnosis.processes.back().findings) evidence.find_line(finding);
     invalid_timestamps += diagnosis.processes.back().missing.invalid_timestamps;
     lost_rows += diagnosis.processes.back().missing.lost_rows;
   }
   diagnosis.could_read_counters = evidence.could_be_completed();
   analysis::report_unusable_rows(invalid_timestamps, lost_rows, diagnosis.quality);
-  const auto main =
-      std::max_element(diagnosis.processes.begin(), diagnosis.processes.end(),
-                       [](const auto& a, const auto& b) { return time_using_gpu(a) < time_using_gpu(b); });
+  const auto main = std::max_element(diagnosis.processes.begin(), diagnosis.processes.end(),
+                                     [](const auto& a, const auto& b) {
+                                       return std::pair(!a.misses_selection, time_using_gpu(a)) <
+                                              std::pair(!b.misses_selection, time_using_gpu(b));
+                                     });
   const auto main_peers = peers.begin() + (main - diagnosis.processes.begin());
   std::rotate(peers.begin(), main_peers, main_peers + 1);
   std::rotate(diagnosis.processes.begin(), main, main + 1);
-  add_straggler(diagnosis.processes, peers);
+  if (std::any_of(diagnosis.processes.begin(), diagnosis.processes.end(), selects_collective))
+    add_straggler(diagnosis.processes, peers);
   for (ProcessDiagnosis& process : diagnosis.processes) use_vendor_words(process);
   if (const model::Process& facts = diagnosis.processes.front().source->process;
       facts.is_paced() && facts.windows.size() > 1)
     diagnosis.quality.warn(
         "Only the capture window with the most calls is diagnosed. --last, or --from and --to, choose "
         "another.");
-  if (!diagnosis.processes.front().has_work && filter.leaves_out_events()) {
+  if (diagnosis.processes.front().misses_selection) {
     diagnosis.quality.warn(
         "No GPU work is in this selection. `warpsight stats` lists the ranges and their times.");
   }
+  analysis::report_reach(filter, reach, diagnosis.quality);
   return diagnosis;
 }
 

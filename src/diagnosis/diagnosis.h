@@ -23,6 +23,7 @@ struct ProcessDiagnosis {
   Time wall = 0;
   Time unprofiled = 0;  // an estimate of `wall` without tracing
   bool has_work = false;
+  bool misses_selection = false;  // the user's filter selects none of its work
   Accounts accounts;
   Steps steps;
   std::vector<PathPart> critical_path;
@@ -44,7 +45,8 @@ struct Diagnosis {
   u64 origin = 0;
   // The rules about the inside of kernels had no counters, and nothing shows that they are denied.
   bool could_read_counters = false;
-  std::vector<ProcessDiagnosis> processes;  // the one that used the GPU for longest comes first
+  std::vector<ProcessDiagnosis>
+      processes;  // first, of those with selected work, the one that used the GPU for longest
 };
 
 // Each process is diagnosed by itself, and then they are compared. `progress` may be null.

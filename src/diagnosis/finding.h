@@ -15,6 +15,8 @@ struct Finding {
   Time example_start = 0, example_end = 0;
 
   Time saving = 0;  // of the unprofiled program, from this fix alone
+  // An estimate that gains too little alone: `saving` is what it adds to the combined saving.
+  bool after_findings = false;
   // Set where replay has spoilt the timeline: the saving is then a plain sum, out of this time of all
   // kernels, and `first` and `last` mean nothing.
   std::optional<Time> of_kernel_time;

@@ -29,9 +29,13 @@ KernelEvidence::KernelEvidence(const model::Job& job, const analysis::Filter& fi
   }
 }
 
-const analysis::KernelReport* KernelEvidence::of(const model::Source& source) {
-  const auto rank = source.process.number(property::kRank);
-  if (has_counters_ && (rank || !report_)) {
+const analysis::KernelReport* KernelEvidence::of(const Program& program) {
+  const auto rank = program.source->process.number(property::kRank);
+  // A kernel that was running when the window began is judged too.
+  const u64 from = program.zero - job_.origin - static_cast<u64>(-program.running_since);
+  const bool widens = program.running_since < 0 && from < filter_.window.from;
+  if (widens) filter_.window.from = from;
+  if (has_counters_ && (rank || widens || !report_)) {
     if (rank) filter_.ranks = {*rank};
     auto report = analysis::report_kernels(job_, filter_, nullptr);
     report_ = report ? std::move(*report) : analysis::KernelReport();

@@ -11,7 +11,7 @@ class KernelEvidence {
   KernelEvidence(const model::Job& job, const analysis::Filter& filter);
 
   // Those of the process's rank, valid until the next call. Null if the job has none.
-  const analysis::KernelReport* of(const model::Source& source);
+  const analysis::KernelReport* of(const Program& program);
   // Gives a finding that has no calls the line that launched most of its kernel's time.
   void find_line(Finding& finding) const;
   // Whether a run with `--metrics diagnose` would add what the rules lacked.

@@ -11,7 +11,7 @@ constexpr double kReachableLoad = 0.85;
 // A smaller gain is within the error of these estimates.
 constexpr double kMostTimeKept = 0.85;
 // In a shorter kernel, starting and ending hide the loads, and no fix gets far below it.
-constexpr double kShortestKernel = 5 * kUs;
+constexpr double kShortestJudged = 5 * kUs;
 // Samples see only some parts of L2, and its busiest is often this much busier.
 constexpr double kUnseenL2Factor = 2;
 
@@ -30,8 +30,8 @@ std::optional<Faulty> examine_shapes(const analysis::KernelMetrics& kernel, cons
     const double each = shape.time_each().value_or(0);
     // Beside other work a kernel is slower, and its samples hold some of that work.
     const bool is_own = shape.measured > 0 || shape.shared_with == analysis::SharedWith::nothing;
-    auto fault = each > kShortestKernel && is_own ? examine({kernel, shape, gpu}) : std::nullopt;
-    double kept = fault ? std::max(fault->time_kept, kShortestKernel / each) : 1;
+    auto fault = each > kShortestJudged && is_own ? examine({kernel, shape, gpu}) : std::nullopt;
+    double kept = fault ? std::max(fault->time_kept, kShortestJudged / each) : 1;
     if (kept > kMostTimeKept) kept = 1;
     faulty.time_kept.try_emplace(shape.shape.blocks(), kept);
     if (!fault || kept == 1) continue;

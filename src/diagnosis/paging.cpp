@@ -14,12 +14,12 @@ struct Stalls {
 };
 
 void place_migration(const Program& program, const schema::Migration& row, Stalls& stalls) {
-  constexpr int kLookBack = 16;
+  constexpr int kPagingLookBack = 16;
   const auto time = static_cast<Time>(row.start - program.zero),
              length = static_cast<Time>(row.end - row.start);
   auto op = std::partition_point(program.ops.begin(), program.ops.end(),
                                  [&](const Op& one) { return one.start <= time; });
-  for (int left = kLookBack; left > 0 && op != program.ops.begin(); --left) {
+  for (int left = kPagingLookBack; left > 0 && op != program.ops.begin(); --left) {
     if ((--op)->end <= time || op->kind != OpKind::kernel || op->has(Op::kOrphan | Op::kInGraph)) continue;
     stalls.in_kernels[op->call] += length;
     return;

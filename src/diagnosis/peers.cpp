@@ -5,7 +5,7 @@
 
 namespace warpsight::diagnosis {
 
-std::vector<Peer> find_peers(const Program& program, size_t most) {
+std::vector<Peer> find_peers(const Program& program) {
   std::vector<bool> is_collective(program.op_names.size());
   std::transform(program.op_names.begin(), program.op_names.end(), is_collective.begin(),
                  schema::is_collective);
@@ -33,11 +33,13 @@ std::vector<Peer> find_peers(const Program& program, size_t most) {
             static_cast<Time>(std::max(std::min(end, meetings[i].end), free_from) - free_from);
       computing.add(start, end);
       ++peers[device].kernels;
-    } else if (meetings.size() < most) {
+    } else {
       running.push_back(meetings.size());
       meetings.push_back({{std::hash<std::string>()(program.op_names[op.name]), start, end},
                           static_cast<Time>(std::min(free_from, end) - start),
-                          index});
+                          index,
+                          static_cast<Index>(peers[device].kernels),
+                          static_cast<Time>(computing.busy)});
     }
   }
   for (size_t i = 0; i < peers.size(); ++i) {

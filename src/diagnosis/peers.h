@@ -9,6 +9,9 @@ namespace warpsight::diagnosis {
 struct Meeting : model::Collective {
   Time hidden = 0;  // while other kernels of its GPU ran
   Index op = kNone;
+  // The peer's sums, as they stood when it began.
+  Index kernels_before = 0;
+  Time computing_before = 0;
 };
 
 // One GPU of one process, as far as its peers care.
@@ -19,7 +22,7 @@ struct Peer {
   u64 kernels = 0;  // that are no collectives
 };
 
-// One for each GPU that ran a collective. `most` limits the meetings of each.
-std::vector<Peer> find_peers(const Program& program, size_t most = kNone);
+// One for each GPU that ran a collective.
+std::vector<Peer> find_peers(const Program& program);
 
 }  // namespace warpsight::diagnosis

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/call_site.h"
+#include "analysis/reach.h"
 #include "model/source.h"
 
 // One process's run as a dependency graph: the host's calls, the GPU's work, and what each waited for.
@@ -56,6 +57,8 @@ struct Call {
   static constexpr std::uint16_t kUnselected = 64;            // by the user's filter
   static constexpr std::uint16_t kDoubtful = 128;             // records around it are missing
   static constexpr std::uint16_t kNoEffect = 256;             // it failed, or only built a graph
+  static constexpr std::uint16_t kEarlier = 512;  // it had ended when the window began, and takes no time
+  static constexpr std::uint16_t kWorkOutside = 1024;  // its work ran before or after the window
 
   Time start = 0, end = 0;  // as recorded
   Time gap = 0;             // host code since `previous` ended
@@ -194,6 +197,11 @@ struct Program {
   const model::Source* source = nullptr;
   u64 zero = 0;  // on the recording's clock
   Time wall = 0;
+  bool begins_midway = false;  // the user's window leaves out an earlier part
+  bool follows_work = false;   // that part has GPU work
+  bool is_part = false;        // of a longer run, by the user's options or a paced capture
+  bool blames_host = true;     // false if the user asked about some kernels
+  Time running_since = 0;      // negative if work was running at the start, and is clipped
 
   std::vector<Call> calls;  // by start. The first stands for the start, on a thread of its own
   std::vector<Op> ops;      // by start
@@ -202,15 +210,20 @@ struct Program {
   std::vector<Thread> threads;
   std::vector<Site> sites;  // the first is unknown
   std::vector<EventUse> event_uses;
-  std::vector<std::pair<Index, Index>> frees;  // a call that frees, and the one that allocated
-  std::vector<Pause> pauses;                   // by call
+  std::vector<std::pair<Index, Index>> frees;     // a call that frees, and the one that allocated
+  std::vector<Pause> pauses;                      // by call
+  std::vector<std::pair<Time, Time>> uncaptured;  // the times between capture windows, in order
+  std::vector<bool> selected_ops;                 // empty if the user's filter takes all
   size_t contexts = 0, events = 0;
   std::vector<std::string> call_names, op_names, range_names;  // kernels' as recorded
   Missing missing;
+  analysis::Reach reach;  // of the user's filter
 
   // Null unless the call has work that is known to be its own.
   const Op* op_of(const Call& call) const {
-    return call.first_op == kNone || ops[call.first_op].has(Op::kOrphan) ? nullptr : &ops[call.first_op];
+    Index op = call.first_op;
+    while (op != kNone && ops[op].has(Op::kOrphan)) op = ops[op].next;
+    return op == kNone ? nullptr : &ops[op];
   }
   std::span<const Pause> pauses_of(Index call) const {
     const auto [first, last] =

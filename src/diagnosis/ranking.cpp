@@ -33,7 +33,6 @@ class Judge {
       if (is_notable(joint.finding)) suspects = {std::move(joint)};
     }
     suspects.resize(std::min(suspects.size(), tried));
-    std::erase_if(suspects, [](const Suspect& suspect) { return suspect.finding.saving == 0; });
     for (Suspect& suspect : suspects) suspect.finding.rule = rule.name;
     std::stable_sort(suspects.begin(), suspects.end(),
                      [](const Suspect& a, const Suspect& b) { return a.finding.saving > b.finding.saving; });
@@ -67,13 +66,23 @@ std::optional<std::string_view> find_cover(const Finding& finding, const std::ve
   return std::nullopt;
 }
 
-std::vector<Finding> find_estimates(const Judge& judge, const std::vector<Finding>& findings) {
+// `applied` holds the fixes of the findings that are shown.
+std::vector<Finding> find_estimates(const Judge& judge, const Ranking& ranking,
+                                    const std::vector<const Fix*>& applied) {
+  const std::vector<Finding>& findings = ranking.findings;
   std::vector<Finding> estimates;
   for (const Rule& rule : kEstimates) {
     const auto is_counted = [&](const Finding& finding) { return finding.rule == rule.name; };
     if (std::any_of(findings.begin(), findings.end(), is_counted)) continue;
-    for (Suspect& suspect : judge.try_rule(rule)) {
-      if (judge.is_notable(suspect.finding)) estimates.push_back(std::move(suspect.finding));
+    for (auto& [finding, fix, at_stake] : judge.try_rule(rule)) {
+      // Faster kernels gain nothing while the GPU waits for the host, and much once it no longer does.
+      if (!judge.is_notable(finding) && !applied.empty()) {
+        std::vector<const Fix*> all = applied;
+        all.push_back(&fix);
+        finding.saving = judge.saving_of(all) - ranking.combined_saving;
+        finding.after_findings = true;
+      }
+      if (finding.saving > 0 && judge.is_notable(finding)) estimates.push_back(std::move(finding));
     }
   }
   return estimates;
@@ -91,6 +100,7 @@ Ranking rank_findings(const Case& run, Time unprofiled) {
   const Finding* largest = nullptr;
   for (Suspects& suspects : by_rule) {
     for (auto& [finding, fix, at_stake] : suspects) {
+      if (finding.saving == 0) continue;
       if (finding.of_kernel_time) {
         finding.covered_by = find_cover(finding, ranking.findings);
       } else if (judge.is_notable(finding)) {
@@ -107,7 +117,7 @@ Ranking rank_findings(const Case& run, Time unprofiled) {
       ranking.findings.push_back(finding);
     }
   }
-  ranking.estimates = find_estimates(judge, ranking.findings);
+  ranking.estimates = find_estimates(judge, ranking, applied);
   for (std::vector<Finding>* list : {&ranking.findings, &ranking.estimates})
     std::stable_sort(list->begin(), list->end(),
                      [](const Finding& a, const Finding& b) { return a.saving > b.saving; });

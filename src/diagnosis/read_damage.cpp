@@ -80,7 +80,8 @@ void mark_doubts(Reading& reading) {
     // Copies of nothing, and those from host to host, have no record.
     const bool lost_copy =
         call.action == Action::copy && may_lack_copies && call.end - call.start > 2 * kSkew;
-    if ((launches || lost_copy) && !call.has(Call::kNoEffect) && program.op_of(call) == nullptr) {
+    if ((launches || lost_copy) && !call.has(Call::kNoEffect | Call::kWorkOutside) &&
+        program.op_of(call) == nullptr) {
       unseen_work = true;
       ++not_waited_for;
     }
@@ -93,8 +94,7 @@ void mark_doubts(Reading& reading) {
     for (Index op = call.first_op; missing.calls > 0 && op != kNone; op = program.ops[op].next)
       unseen_call |= program.ops[op].has(Op::kOrphan);
   }
-  // Work that was still queued at the end of the user's window is not lost.
-  if (reading.filter.window.to == schema::kAbsent) missing.ops += not_waited_for;
+  missing.ops += not_waited_for;
   if (const u64 noticed = missing.calls + missing.ops; missing.records > noticed)
     doubt_longest_gaps(program, missing.records - noticed);
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/backward_threads.h"
 #include "analysis/names.h"
 #include "diagnosis/actions.h"
 #include "diagnosis/reading.h"
@@ -17,16 +18,16 @@ constexpr Time kLongestQuestion = kMs;
 
 class CallReader {
  public:
-  CallReader(Reading& reading, SiteTable& sites)
-      : reading_(reading), program_(reading.program), sites_(sites) {
+  CallReader(Reading& reading, SiteTable& sites, const Backlog& backlog)
+      : reading_(reading), program_(reading.program), sites_(sites), backlog_(backlog) {
     names_.intern(program_.call_names.front());
   }
 
   void read(const schema::Batch& batch, size_t i) {
     using Row = schema::Call;
     const u64 start = batch[&Row::start][i], end = batch[&Row::end][i];
-    if (!model::is_interval(start, end)) {
-      ++reading_.invalid_timestamps;
+    if (!reading_.is_interval(start, end)) {
+      if (!reading_.is_before_window(start)) ++reading_.invalid_timestamps;
       return;
     }
     const Index thread = reading_.thread_of(batch[&Row::thread][i]);
@@ -34,10 +35,16 @@ class CallReader {
     State& state = states_[thread];
 
     Call call = blank_named(batch[&Row::name][i]);
+    const u64 result = batch[&Row::result][i];
+    const bool failed = result != 0 && result != kAbsent;
+    if (start < reading_.window.from && end <= reading_.window.from &&
+        !still_matters(call, batch[&Row::correlation][i])) [[unlikely]] {
+      return state.follow_capture(call, failed);
+    }
     call.start = reading_.time_of(start);
-    call.end = reading_.time_of(std::min(end, reading_.work_window.to));
-    // The work that it went on to wait for is not read.
-    if (end > reading_.work_window.to) call.flags |= Call::kNoEffect;
+    call.end = reading_.time_of(std::min(end, reading_.recorded.to));
+    // The work that it went on to wait for is not recorded.
+    if (end > reading_.recorded.to) call.flags |= Call::kNoEffect;
     if (const u64 asleep = batch[&Row::asleep_ns][i]; asleep != kAbsent)
       state.asleep = state.asleep.value_or(0) + asleep;
     if (call.action == Action::ask && call.end - call.start < kLongestQuestion) {
@@ -51,7 +58,7 @@ class CallReader {
       if (call.start < last.end && call.end <= last.end)
         return reading_.correlations.add(batch[&Row::correlation][i], state.last);
       call.start = std::max(call.start, last.end);
-      call.gap = call.start - last.end;
+      call.gap = std::max<Time>(call.start - std::max<Time>(last.end, 0), 0);
     }
     call.previous = state.last;
     call.thread = static_cast<std::uint16_t>(thread);
@@ -63,11 +70,8 @@ class CallReader {
     call.tracing += static_cast<std::uint32_t>(std::min(std::exchange(state.asking, 0) / 2, 1000 * kMs));
     if (const auto asleep = std::exchange(state.asleep, std::nullopt))
       call.flags |= *asleep >= static_cast<u64>(call.gap) / 2 ? Call::kSlept : Call::kComputed;
-    const u64 result = batch[&Row::result][i];
-    const bool failed = result != 0 && result != kAbsent;
-    if (call.action == Action::end_capture) state.capturing = false;
-    if (failed || state.capturing) call.flags |= Call::kNoEffect;
-    if (call.action == Action::begin_capture && !failed) state.capturing = true;
+    if (failed || (state.capturing && call.action != Action::end_capture)) call.flags |= Call::kNoEffect;
+    state.follow_capture(call, failed);
 
     state.last = static_cast<Index>(program_.calls.size());
     reading_.correlations.add(batch[&Row::correlation][i], state.last);
@@ -81,7 +85,18 @@ class CallReader {
     Time asking = 0;
     std::optional<u64> asleep;  // since `last`
     bool capturing = false;
+
+    void follow_capture(const Call& call, bool failed) {
+      if (call.action == Action::end_capture) capturing = false;
+      if (call.action == Action::begin_capture && !failed) capturing = true;
+    }
   };
+
+  // Of a call that ended before the window: it launched work that had not, or may order such work.
+  bool still_matters(const Call& call, u64 correlation) const {
+    const bool orders = call.action == Action::record_event || call.action == Action::order_stream;
+    return (orders && program_.calls.size() > 1) || backlog_.holds(correlation);
+  }
 
   Call blank_named(u64 id) {
     return blanks_.get(id, 0, [&] {
@@ -99,20 +114,45 @@ class CallReader {
   Reading& reading_;
   Program& program_;
   SiteTable& sites_;
+  const Backlog& backlog_;
   const std::unique_ptr<model::BlockReader> texts_ = program_.source->open();
   model::StringPool names_;
   analysis::IdCache<Call> blanks_;
   std::vector<State> states_;
 };
 
-void select_calls_in_ranges(Program& program, const std::vector<std::vector<Range>>& selected) {
-  std::vector<size_t> next(selected.size());
-  std::vector<Time> open_until(selected.size(), -1);
-  for (Call& call : program.calls) {
-    const std::vector<Range>& ranges = selected[call.thread];
-    for (size_t& i = next[call.thread]; i < ranges.size() && ranges[i].start <= call.start; ++i)
-      open_until[call.thread] = std::max(open_until[call.thread], ranges[i].end);
-    if (call.start > open_until[call.thread]) call.flags |= Call::kUnselected;
+struct SelectedRange {
+  Time start, end;
+  u64 thread;
+};
+
+// `selected` is by start.
+void select_calls_in_ranges(Reading& reading, const std::vector<SelectedRange>& selected) {
+  Program& program = reading.program;
+  const analysis::BackwardThreads backward = analysis::find_backward_threads(*program.source);
+  std::vector<Time> open_until(program.threads.size(), -Reading::kFarthest);
+  Time any_open_until = -Reading::kFarthest;
+  const auto open_on = [&](u64 id, Time end) {
+    if (const auto thread = reading.threads.find(id))
+      open_until[*thread] = std::max(open_until[*thread], end);
+  };
+  auto next = selected.begin();
+  // It stands for the start, and so is out of order with the calls from before the window.
+  program.calls.front().flags |= Call::kUnselected;
+  for (Call& call : std::span(program.calls).subspan(1)) {
+    for (; next != selected.end() && next->start <= call.start; ++next) {
+      any_open_until = std::max(any_open_until, next->end);
+      open_on(next->thread, next->end);
+      if (next->thread != backward.caller) continue;
+      for (const u64 id : backward.threads) open_on(id, next->end);
+    }
+    if (call.start < open_until[call.thread]) continue;
+    call.flags |= Call::kUnselected;
+    for (Index i = call.first_op; i != kNone && call.start < any_open_until; i = program.ops[i].next) {
+      const Op& op = program.ops[i];
+      if (!op.has(Op::kOrphan) && reading.selects(op))
+        program.reach.gpu_beside_range += static_cast<u64>(op.end - op.start);
+    }
   }
 }
 
@@ -156,7 +196,7 @@ void separate_nested(std::vector<Reported>& reported) {
 
 }  // namespace
 
-void read_calls(Reading& reading, SiteTable& sites) {
+void read_calls(Reading& reading, SiteTable& sites, const Backlog& backlog) {
   using Row = schema::Call;
   const std::vector<model::Wanted> tables{
       {Table::call, columns_of(&Row::thread, &Row::correlation, &Row::name, &Row::result, &Row::stack,
@@ -164,9 +204,9 @@ void read_calls(Reading& reading, SiteTable& sites) {
   const u64 rows = reading.count_rows(tables);
   reserve_rows(reading.program.calls, rows + 1);
   reading.correlations.reserve(rows);
-  CallReader reader(reading, sites);
-  reading.for_each_row(tables, reading.window,
-                       [&](const schema::Batch& batch, size_t i) { reader.read(batch, i); });
+  CallReader reader(reading, sites, backlog);
+  reading.for_each_row_since(reading.recorded.from, tables, {backlog.issued_from, reading.window.to},
+                             [&](const schema::Batch& batch, size_t i) { reader.read(batch, i); });
   reading.correlations.sort();
 }
 
@@ -176,13 +216,14 @@ void read_ranges(Reading& reading) {
   const auto texts = program.source->open();
   model::StringPool names;
   analysis::IdCache<std::pair<Index, bool>> named;
-  std::vector<std::vector<Range>> selected(program.threads.size());
+  std::vector<SelectedRange> selected;
+  const u64 first_call = reading.first_call_time();
 
   const auto read = [&](const schema::Batch& batch, size_t i) {
     const auto row = batch.row<Row>(i);
     const auto thread = reading.threads.find(row.thread);
-    if (!thread || row.kind == schema::RangeKind::mark || !model::is_time(row.start) || row.end < row.start ||
-        row.end < reading.window.from) {
+    if ((!thread && !reading.filter.range) || row.kind == schema::RangeKind::mark ||
+        !model::is_time(row.start) || row.end < row.start || row.end < first_call) {
       return;
     }
     const auto [name, is_selected] = named.get(static_cast<u64>(row.name), 0, [&] {
@@ -196,14 +237,14 @@ void read_ranges(Reading& reading) {
       return std::pair(static_cast<Index>(index), reading.filter.range == text);
     });
     const Range range{reading.time_of(row.start), reading.time_of(std::min(row.end, kAbsent / 2)), name};
-    program.threads[*thread].ranges.push_back(range);
-    if (is_selected) selected[*thread].push_back(range);
+    if (thread && row.end >= reading.window.from) program.threads[*thread].ranges.push_back(range);
+    if (is_selected) selected.push_back({range.start, range.end, row.thread});
   };
   reading.for_each_row({{Table::range, columns_of(&Row::thread, &Row::name, &Row::kind)}},
                        {0, reading.window.to}, read);
 
   for (Thread& thread : program.threads) link_to_parents(thread.ranges);
-  if (reading.filter.range) select_calls_in_ranges(program, selected);
+  if (reading.filter.range) select_calls_in_ranges(reading, selected);
 }
 
 void read_samples(Reading& reading, SiteTable& sites) {
@@ -222,15 +263,19 @@ void read_pauses(Reading& reading) {
   using Row = schema::Overhead;
   Program& program = reading.program;
   std::vector<std::vector<Reported>> by_thread(program.threads.size());
-  reading.for_each_row({{Table::overhead, columns_of(&Row::thread, &Row::kind)}}, reading.window,
-                       [&](const schema::Batch& batch, size_t i) {
-                         const auto row = batch.row<Row>(i);
-                         const auto thread = reading.threads.find(row.thread);
-                         const auto kind = pause_kind(row.kind);
-                         if (!thread || !kind || !model::is_interval(row.start, row.end)) return;
-                         const Time start = reading.time_of(row.start), end = reading.time_of(row.end);
-                         by_thread[*thread].push_back({start, end, {.length = end - start, .kind = *kind}});
-                       });
+  reading.for_each_row_since(
+      reading.recorded.from, {{Table::overhead, columns_of(&Row::thread, &Row::kind)}}, reading.window,
+      [&](const schema::Batch& batch, size_t i) {
+        const auto row = batch.row<Row>(i);
+        const auto thread = reading.threads.find(row.thread);
+        const auto kind = pause_kind(row.kind);
+        if (!thread || !kind || !reading.is_interval(row.start, row.end)) return;
+        if (row.end < reading.window.from) return;
+        const Time start = std::max<Time>(reading.time_of(row.start), 0);
+        const Time end =
+            reading.time_of(reading.ends_midway() ? std::min(row.end, reading.work_window.to) : row.end);
+        by_thread[*thread].push_back({start, end, {.length = end - start, .kind = *kind}});
+      });
   for (std::vector<Reported>& reported : by_thread) separate_nested(reported);
 
   size_t left = 0;

@@ -28,10 +28,11 @@ class WorkReader {
   // The four tables begin with the same columns.
   void read(const schema::Batch& batch, size_t i) {
     const u64 start = batch[&Kernel::start][i], end = batch[&Kernel::end][i];
-    if (!model::is_interval(start, end)) {
-      ++reading_.invalid_timestamps;
+    if (!reading_.is_interval(start, end)) {
+      if (!reading_.is_before_window(start)) ++reading_.invalid_timestamps;
       return;
     }
+    if (start < reading_.window.from && end <= reading_.window.from) return;
     const Index lane =
         reading_.lane_of(batch[&Kernel::stream][i], batch[&Kernel::context][i], batch[&Kernel::device][i]);
     Op op{.start = reading_.time_of(start),
@@ -199,8 +200,8 @@ void read_work(Reading& reading) {
   reserve_rows(reading.program.ops, rows);
   reserve_rows(reading.op_correlations, rows);
   WorkReader reader(reading);
-  reading.for_each_row(tables, reading.work_window,
-                       [&](const schema::Batch& batch, size_t i) { reader.read(batch, i); });
+  reading.for_each_row_since(reading.recorded.from, tables, reading.work_window,
+                             [&](const schema::Batch& batch, size_t i) { reader.read(batch, i); });
 }
 
 void read_targets(Reading& reading) {
@@ -208,7 +209,8 @@ void read_targets(Reading& reading) {
   reading.for_each_row({{Table::event_record, schema::kAllColumns},
                         {Table::sync, schema::kAllColumns},
                         {Table::allocation, schema::kAllColumns}},
-                       reading.window, [&](const schema::Batch& batch, size_t i) { reader.read(batch, i); });
+                       {reading.first_call_time(), reading.window.to},
+                       [&](const schema::Batch& batch, size_t i) { reader.read(batch, i); });
 }
 
 }  // namespace warpsight::diagnosis

@@ -4,16 +4,18 @@
 
 #include <algorithm>
 #include <memory>
-#include <numeric>
+
+#include "diagnosis/capture_windows.h"
 
 namespace warpsight::diagnosis {
 namespace {
 
 using schema::kAbsent;
 
+constexpr u64 kStartThread = kAbsent - 1;
+
 // Work without a call goes with the last call before it that keeps its stream in order.
-void adopt_orphans(Program& program, bool begins_midway) {
-  std::vector<u64> leading(program.lanes.size());
+void adopt_orphans(Program& program) {
   std::vector<Index> next_call(program.lanes.size(), kNone);
   auto latest = static_cast<Index>(program.calls.size() - 1);
   for (auto op = program.ops.rbegin(); op != program.ops.rend(); ++op) {
@@ -21,15 +23,22 @@ void adopt_orphans(Program& program, bool begins_midway) {
     if (op->call == kNone) {
       op->call = std::min(latest, next_call[op->lane]);
       op->flags |= Op::kOrphan;
-      ++leading[op->lane];
-    } else {
-      program.missing.calls += std::exchange(leading[op->lane], 0);
+      ++program.missing.calls;
     }
     next_call[op->lane] = op->call;
   }
-  // Work that was already queued when the user's window began has not lost its call.
-  if (!begins_midway)
-    program.missing.calls = std::accumulate(leading.begin(), leading.end(), program.missing.calls);
+}
+
+// Work that starts after a range stays if the range launched it, or if it may hold up such work.
+void drop_work_after_range(Program& program, Time end) {
+  const auto is_earlier = [&](const Op& op) { return op.call != kNone && program.calls[op.call].start < 0; };
+  Time last_start = end;
+  for (const Op& op : program.ops) {
+    if (op.call != kNone && !is_earlier(op)) last_start = std::max(last_start, op.start);
+  }
+  std::erase_if(program.ops, [&](const Op& op) {
+    return op.call == kNone ? op.start >= end : is_earlier(op) && op.start >= last_start;
+  });
 }
 
 // Each pass over the ops costs a trip to memory, so those that are seldom needed are skipped.
@@ -44,11 +53,9 @@ void join_work(Reading& reading) {
     has_orphans |= op.call == kNone;
   }
   reading.op_correlations = std::vector<u64>();
-  if (reading.window.to < reading.work_window.to) {
-    const Time end = reading.time_of(reading.window.to);
-    std::erase_if(program.ops, [&](const Op& op) { return op.call == kNone && op.start >= end; });
-  }
-  if (has_orphans) adopt_orphans(program, reading.filter.window.from > 0 || reading.filter.range);
+  if (reading.window.to < reading.work_window.to)
+    drop_work_after_range(program, reading.time_of(reading.window.to));
+  if (has_orphans) adopt_orphans(program);
   for (auto i = static_cast<Index>(program.ops.size()); i-- > 0;) {
     Op& op = program.ops[i];
     Call& call = program.calls[op.call];
@@ -60,21 +67,40 @@ void join_work(Reading& reading) {
   if (!has_graphs) return;
   // A graph's nodes may name the driver's own streams.
   for (Op& op : program.ops) {
-    const Op& first = program.ops[program.calls[op.call].first_op];
-    if (op.has(Op::kInGraph) && first.has(Op::kInGraph)) op.lane = first.lane;
+    if (op.has(Op::kInGraph)) op.lane = program.op_of(program.calls[op.call])->lane;
   }
+}
+
+// The device that a call with no work concerns, or `last_used` if it names none.
+Index device_of_call(const Program& program, const Call& call, Index last_used) {
+  if (call.target == kNone || call.action == Action::wait_for_event) return last_used;
+  if (call.action == Action::wait_for_device) return call.target;
+  const Index lane =
+      call.action == Action::wait_for_stream ? call.target : program.event_uses[call.target].lane;
+  return program.lanes[lane].device;
 }
 
 void apply_work_filter(Reading& reading) {
   const analysis::Filter& filter = reading.filter;
   Program& program = reading.program;
+  program.reach.device = !program.ops.empty();
+  program.blames_host = !filter.kernel;
+  if (!filter.kernel && filter.devices.empty() && !filter.range) return;
+  for (const Op& op : program.ops)
+    program.selected_ops.push_back(reading.selects(op) && !program.calls[op.call].has(Call::kUnselected));
   if (!filter.kernel && filter.devices.empty()) return;
+  program.reach.kernel = program.reach.device =
+      std::find(program.selected_ops.begin(), program.selected_ops.end(), true) != program.selected_ops.end();
+  if (program.ops.empty()) return;
+  std::vector<Index> last_used(program.threads.size(), program.lanes[program.ops.front().lane].device);
   for (Call& call : program.calls) {
     const Op* op = program.op_of(call);
-    const bool selected = op == nullptr
-                              ? !filter.kernel
-                              : reading.selected_op_names[op->name] &&
-                                    filter.takes_device(program.devices[program.lanes[op->lane].device].id);
+    Index& used = last_used[call.thread];
+    if (op != nullptr) used = program.lanes[op->lane].device;
+    const bool selected =
+        op != nullptr
+            ? reading.selects(*op)
+            : !filter.kernel && filter.takes_device(program.devices[device_of_call(program, call, used)].id);
     if (!selected) call.flags |= Call::kUnselected;
   }
 }
@@ -92,35 +118,25 @@ model::TimeWindow span_of_range(Reading& reading, const std::string& name) {
                          span = {std::min(span.from, batch[&schema::Range::start][i]),
                                  std::max(span.to, batch[&schema::Range::end][i])};
                        });
+  reading.program.reach.range = span.from != kAbsent;
   return span;
 }
 
-// From the start of the capture window with the most calls to the start of the next.
-model::TimeWindow busiest_window(const model::Source& source, model::TimeWindow within) {
-  const std::vector<schema::Window>& windows = source.process.windows;
-  std::vector<u64> calls(windows.size());
-  for (const model::Block& block : source.blocks) {
-    const auto after = std::partition_point(windows.begin(), windows.end(), [&](const schema::Window& one) {
-      return one.start <= block.earliest;
-    });
-    if (block.table == schema::Table::call && after != windows.begin() && block.latest >= within.from &&
-        block.earliest < within.to)
-      calls[static_cast<size_t>(after - windows.begin()) - 1] += block.rows;
-  }
-  const auto most = std::max_element(calls.rbegin(), calls.rend());
-  if (most == calls.rend() || *most == 0) return {};
-  const auto next = static_cast<size_t>(calls.rend() - most);
-  return {windows[next - 1].start, next < windows.size() ? windows[next].start : kAbsent};
+model::TimeWindow overlap(model::TimeWindow a, model::TimeWindow b) {
+  return {std::max(a.from, b.from), std::min(a.to, b.to)};
 }
 
-model::TimeWindow find_window(Reading& reading, u64 origin) {
+model::TimeWindow find_window(Reading& reading, u64 origin,
+                              const std::optional<schema::Window>& shared_window) {
   const model::Source& source = *reading.program.source;
   const model::TimeWindow asked = reading.filter.window;
   model::TimeWindow& window = reading.window;
   window = {std::max(origin + asked.from, source.process.began),
             asked.to == kAbsent ? kAbsent : origin + asked.to};
+  reading.recorded = {std::max(origin, source.process.began), kAbsent};
   const auto narrow = [&](model::TimeWindow other) {
-    window = {std::max(window.from, other.from), std::min(window.to, other.to)};
+    window = overlap(window, other);
+    reading.recorded = overlap(reading.recorded, other);
   };
   // Other tools count from the program's start, even where they began to trace much later.
   if (const u64 first = model::first_event_time(source);
@@ -132,12 +148,14 @@ model::TimeWindow find_window(Reading& reading, u64 origin) {
   }
   if (!source.process.windows.empty()) narrow({source.process.windows.front().start, kAbsent});
   // Such windows open and close in the middle of the work, and nothing links one to the next.
-  if (source.process.is_paced()) narrow(busiest_window(source, window));
+  if (source.process.is_paced()) narrow(choose_window(source, window, shared_window));
   for (const model::Cut& cut : source.defects.cuts) {
     if (!cut.between_windows && cut.complete_until) narrow({0, *cut.complete_until});
   }
+  reading.program.is_part =
+      asked.from > 0 || asked.to != kAbsent || reading.filter.range || source.process.is_paced();
   const u64 last_work = window.to;
-  if (reading.filter.range) narrow(span_of_range(reading, *reading.filter.range));
+  if (reading.filter.range) window = overlap(window, span_of_range(reading, *reading.filter.range));
   reading.work_window = {window.from, last_work};
   return window;
 }
@@ -145,9 +163,12 @@ model::TimeWindow find_window(Reading& reading, u64 origin) {
 // The time between two capture windows is no host code.
 void mark_uncaptured_gaps(Reading& reading) {
   std::vector<Call>& calls = reading.program.calls;
+  u64 closed = 0;
   for (const schema::Window& window : reading.program.source->process.windows) {
+    const u64 since = std::max(std::exchange(closed, std::max(closed, window.end)), reading.program.zero);
     if (window.start <= reading.window.from) continue;
     const Time opened = reading.time_of(window.start);
+    if (since < window.start) reading.program.uncaptured.emplace_back(reading.time_of(since), opened);
     std::vector<bool> resumed(reading.program.threads.size());
     size_t left = resumed.size() - 1;
     auto call =
@@ -198,6 +219,8 @@ Index Correlations::find(u64 correlation) {
 }
 
 Index Reading::thread_of(u64 id) {
+  // The first thread is the start's own, and a damaged row must not share it.
+  if (id == kStartThread && !program.threads.empty()) id = kAbsent;
   return threads.of(id, 0, [&] { program.threads.push_back({id}); });
 }
 
@@ -244,18 +267,24 @@ u64 Reading::count_rows(const std::vector<model::Wanted>& tables) const {
 }
 
 Program read_program(const model::Source& source, const analysis::Filter& filter, u64 origin,
-                     model::Progress* progress) {
+                     model::Progress* progress, const std::optional<schema::Window>& shared_window) {
   Program program{.source = &source};
   Reading reading{program, filter, progress};
-  program.zero = find_window(reading, origin).from;
+  program.zero = find_window(reading, origin, shared_window).from;
   program.sites.emplace_back();
-  program.calls.push_back({.thread = static_cast<std::uint16_t>(reading.thread_of(kAbsent - 1))});
+  program.calls.push_back({.thread = static_cast<std::uint16_t>(reading.thread_of(kStartThread))});
   program.call_names.emplace_back("(start)");
   if (reading.window.from >= reading.window.to) return program;
 
   SiteTable sites(program);
-  model::run_in_parallel(2,
-                         [&](size_t task) { task == 0 ? read_calls(reading, sites) : read_work(reading); });
+  if (reading.begins_midway()) {
+    read_work(reading);
+    read_calls(reading, sites, find_backlog(reading));
+  } else {
+    model::run_in_parallel(2, [&](size_t task) {
+      task == 0 ? read_calls(reading, sites, {.issued_from = reading.window.from}) : read_work(reading);
+    });
+  }
   join_work(reading);
   read_targets(reading);
   read_ranges(reading);
@@ -267,6 +296,7 @@ Program read_program(const model::Source& source, const analysis::Filter& filter
   program.missing.lost_rows = reading.lost_rows;
   program.missing.records = reading.invalid_timestamps + reading.lost_rows + source.defects.dropped_records;
   align_clocks(program);
+  clip_to_window(reading);
   mark_doubts(reading);
   mark_uncaptured_gaps(reading);
   apply_work_filter(reading);

@@ -113,7 +113,7 @@ class Replay {
         return;
       case Edit::pipeline:
         plan.pipelined = change.amount;
-        if (plan.wait == Wait::own_work && program_.ops[call.first_op].engine == Engine::to_device)
+        if (plan.wait == Wait::own_work && program_.op_of(call)->engine == Engine::to_device)
           make_asynchronous(plan);
         return;
     }
@@ -124,7 +124,7 @@ class Replay {
     return mark.op == op ? mark.time : Mark().time;
   }
 
-  void run_call(const Call& call, const Plan& plan) {
+  void run_call(const Call& call, Plan plan) {
     Time& clock = clocks_[call.thread];
     if (call.has(Call::kHandedOver)) clock = std::max(clock, time_of_hand_over(call));
     const Time start = clock + plan.gap;
@@ -142,7 +142,11 @@ class Replay {
         run_op(op, issued, Plan{});
       } else if (plan.has_work) {
         const Time end = run_op(op, issued, plan);
+        plan.less_work -= std::min(plan.less_work, program_.ops[op].alone);
         if (plan.wait == Wait::own_work) resumed = std::max(resumed, end);
+      } else if (program_.ops[op].has(Op::kStalled)) {
+        // The work goes, but not whatever kept the GPU from starting it.
+        run_op(op, issued, {.work = 0});
       }
     }
     clock = std::max(start, resumed + plan.own);

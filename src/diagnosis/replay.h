@@ -13,7 +13,7 @@ enum class Edit : std::uint8_t {
   merge,         // as `remove`, and the host code before it goes too
   shorten_gap,   // by `amount`
   shorten_call,  // by `amount`
-  shorten_work,  // by `amount`
+  shorten_work,  // by `amount` in all, if it is a graph's
   set_work,      // to `amount`
   spread_work,   // over the whole GPU, where it takes `amount`
   pin_memory,    // its copy takes `amount`, and is not staged

@@ -6,6 +6,7 @@
 #include "analysis/memory.h"
 #include "diagnosis/finding.h"
 #include "diagnosis/gaps.h"
+#include "diagnosis/peers.h"
 #include "diagnosis/replay.h"
 
 namespace warpsight::analysis {
@@ -20,6 +21,7 @@ struct Case {
   const Costs& costs;
   const Steps& steps;
   const std::vector<GapGroup>& gaps;
+  const std::vector<Peer>& peers;
   const analysis::ProcessMemory* memory;            // null without unified-memory records
   const analysis::KernelReport* kernels = nullptr;  // null without counters
 };

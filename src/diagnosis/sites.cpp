@@ -3,6 +3,8 @@
 #include <bit>
 #include <unordered_map>
 
+#include "base/hash.h"
+
 namespace warpsight::diagnosis {
 namespace {
 
@@ -41,14 +43,14 @@ class SiteMap {
 // Visits each call with its likeness, and that mixed with its rough size and with the two calls before it.
 template <class Visit>
 void for_each_call(Program& program, const Visit& visit) {
-  constexpr u64 kMix = 0x9e3779b97f4a7c15;
   std::vector<std::pair<u64, u64>> before(program.threads.size());
   for (Call& call : program.calls) {
     const u64 likeness = likeness_of(program, call);
     auto& [last, second_last] = before[call.thread];
     const Op* op = program.op_of(call);
-    const u64 sized = likeness * kMix + (op != nullptr && op->computes() ? std::bit_width(op->size) : 0);
-    visit(call, likeness, (second_last * kMix + last) * kMix + sized);
+    const u64 magnitude = op != nullptr && op->computes() ? static_cast<u64>(std::bit_width(op->size)) : 0;
+    const u64 sized = hash_of({likeness, magnitude});
+    visit(call, likeness, hash_of({second_last, last, sized}));
     second_last = std::exchange(last, sized);
   }
 }

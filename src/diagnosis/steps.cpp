@@ -15,6 +15,15 @@ bool holds_half_the_work(const Program& program, Time from, Time to) {
   return 2 * static_cast<size_t>(inside) >= program.ops.size();
 }
 
+// The ranges in a window stand for its work only if little of that is queued across its edges.
+bool has_long_queue_at_edge(const Program& program) {
+  const auto across = std::count_if(program.calls.begin(), program.calls.end(), [](const Call& call) {
+    return !call.has(Call::kUnselected) &&
+           (call.has(Call::kEarlier) ? call.first_op != kNone : call.has(Call::kWorkOutside));
+  });
+  return 10 * static_cast<size_t>(across) > program.ops.size();
+}
+
 // The range that repeats least often among those that recur through most of the run.
 std::vector<Time> starts_from_ranges(const Program& program, Steps& steps) {
   struct Series {
@@ -44,6 +53,7 @@ std::vector<Time> starts_from_ranges(const Program& program, Steps& steps) {
       }
     }
   }
+  if (candidates.empty() || has_long_queue_at_edge(program)) return {};
   std::sort(candidates.begin(), candidates.end(), [](const Series& a, const Series& b) {
     return a.starts.size() != b.starts.size() ? a.starts.size() < b.starts.size() : a.total > b.total;
   });
@@ -108,17 +118,45 @@ std::vector<Time> starts_from_pattern(const Program& program) {
 }
 
 // Up to the last early step that took far longer than is usual.
-size_t count_warm_up(const std::vector<Time>& starts) {
+size_t count_warm_up(const Program& program, const std::vector<Time>& starts) {
   if (starts.size() < kLeastSteps) return 0;
   Sample lengths;
   for (size_t i = 1; i < starts.size(); ++i) lengths.add(starts[i] - starts[i - 1]);
   const Time usual = lengths.quantile(0.5);
+  const size_t early = std::min(std::max(starts.size() / 10, kLeastSteps), starts.size() - 2);
+  // Where other work came before, a slow step is more often one of those that come now and then.
+  Time bound = usual;
+  for (size_t i = early + 1; program.follows_work && i < starts.size(); ++i)
+    bound = std::max(bound, starts[i] - starts[i - 1]);
   size_t warm_up = 0;
-  for (size_t i = 1; i <= std::min(std::max(starts.size() / 10, kLeastSteps), starts.size() - 2); ++i) {
+  for (size_t i = 1; i <= early; ++i) {
+    // Steps that were queued before the window all seem to begin with it.
+    if (program.follows_work && starts[i - 1] == 0) continue;
     const Time length = starts[i] - starts[i - 1];
-    if (length > 3 * usual && length - usual > lengths.total() / 25) warm_up = i;
+    if (length > 3 * bound && length - usual > lengths.total() / 25) warm_up = i;
   }
   return warm_up;
+}
+
+bool begins_among_steps(const Program& program, const Steps& steps) {
+  if (!program.begins_midway || steps.warm_up > 0) return false;
+  const auto is_step_under_way = [&](const Range& range) {
+    return range.start < 0 && program.range_names[range.name] == steps.range;
+  };
+  return program.follows_work ||
+         std::any_of(program.threads.begin(), program.threads.end(), [&](const Thread& thread) {
+           return std::any_of(thread.ranges.begin(), thread.ranges.end(), is_step_under_way);
+         });
+}
+
+Time idle_between_captures(const Program& program, const Steps& steps) {
+  Time idle = 0, busy_until = steps.start;
+  auto op = program.ops.begin();
+  for (const auto& [closed, opened] : program.uncaptured) {
+    for (; op != program.ops.end() && op->start < opened; ++op) busy_until = std::max(busy_until, op->end);
+    idle += std::max<Time>(std::min(opened, steps.end) - std::max(closed, busy_until), 0);
+  }
+  return idle;
 }
 
 }  // namespace
@@ -128,9 +166,10 @@ Steps find_steps(const Program& program) {
   if (program.ops.empty()) return steps;
   std::vector<Time> starts = starts_from_ranges(program, steps);
   if (starts.empty()) starts = starts_from_pattern(program);
-  steps.warm_up = count_warm_up(starts);
+  steps.warm_up = count_warm_up(program, starts);
   steps.count = starts.size() - steps.warm_up;
   steps.start = starts.empty() ? program.calls[program.ops.front().call].start : starts[steps.warm_up];
+  steps.start_up = begins_among_steps(program, steps) ? 0 : steps.start;
   steps.first_call =
       static_cast<Index>(std::partition_point(program.calls.begin(), program.calls.end(),
                                               [&](const Call& call) { return call.start < steps.start; }) -
@@ -145,6 +184,7 @@ Steps find_steps(const Program& program) {
   for (const Op& op : program.ops) {
     if (program.calls[op.call].start <= last_issue) steps.end = std::max(steps.end, op.end);
   }
+  steps.uncaptured = idle_between_captures(program, steps);
   return steps;
 }
 

@@ -10,9 +10,12 @@ struct Steps {
   std::optional<std::string> range;  // that marks each; without it they were found in the order of the work
   Index first_call = 0;              // of the steady state; with no steps, the first that has work
   Time start = 0, end = 0;
-  u64 warm_up = 0;  // steps before `start`
+  u64 warm_up = 0;    // steps before `start`
+  Time start_up = 0;  // its end: `start`, or 0 if the window begins among the steps
 
-  Time each() const { return (end - start) / static_cast<Time>(count); }
+  Time uncaptured = 0;  // between `start` and `end`, and after the captured work had run
+
+  Time each() const { return (end - start - uncaptured) / static_cast<Time>(count); }
 };
 
 Steps find_steps(const Program& program);

@@ -60,21 +60,50 @@ u64 blame_last_arrivals(std::vector<Member>& members) {
   return matched;
 }
 
-std::string most_prolonged_kernel(const ProcessDiagnosis& slow, const ProcessDiagnosis& usual) {
-  std::map<std::string_view, Time> excess;
-  for (const KernelTime& kernel : slow.kernels) excess[kernel.name] += kernel.time;
-  for (const KernelTime& kernel : usual.kernels) excess[kernel.name] -= kernel.time;
+// What a GPU computed in some stretch of the run.
+struct Load {
+  Time computing;
+  u64 kernels;
+};
+
+// Between the first and the last collective that both have, since --max-size keeps another stretch of each.
+std::pair<Load, Load> loads_in_common(const Peer& one, const Peer& other) {
+  const auto match = [&](const Meeting& own) { return model::find_match(std::span(other.meetings), own); };
+  const auto first = std::find_if(one.meetings.begin(), one.meetings.end(), match);
+  const auto last = std::find_if(one.meetings.rbegin(), one.meetings.rend(), match);
+  const auto between = [](const Meeting* from, const Meeting* to) -> std::optional<Load> {
+    if (from == nullptr || to == nullptr || to->op <= from->op) return std::nullopt;
+    return Load{to->computing_before - from->computing_before, to->kernels_before - from->kernels_before};
+  };
+  if (first != one.meetings.end()) {
+    const auto own = between(&*first, &*last), others = between(match(*first), match(*last));
+    if (own && others) return {*own, *others};
+  }
+  return {{one.computing, one.kernels}, {other.computing, other.kernels}};
+}
+
+std::string most_prolonged_kernel(const Member& slow, Load slow_load, const Member& usual, Load usual_load) {
+  std::map<std::string_view, double> excess;
+  const auto add = [&](const Member& member, Time computing) {
+    const double share =
+        static_cast<double>(computing) / static_cast<double>(std::max<Time>(member.peer->computing, 1));
+    for (const KernelTime& kernel : member.process->kernels)
+      excess[kernel.name] += share * static_cast<double>(kernel.time);
+  };
+  add(slow, slow_load.computing);
+  add(usual, -usual_load.computing);
   return std::string(std::max_element(excess.begin(), excess.end(), [](auto& a, auto& b) {
                        return a.second < b.second;
                      })->first);
 }
 
 void explain(const Member& late, const Member& usual, Finding& finding) {
-  const Time more_computing = late.peer->computing - usual.peer->computing;
+  const auto [own_load, usual_load] = loads_in_common(*late.peer, *usual.peer);
+  const Time more_computing = own_load.computing - usual_load.computing;
   if (2 * more_computing < late.delay) {
     finding.evidence += fmt::format(
         " It computes for {} and {} for {}, so its GPU is idle or copying meanwhile: its host is late.",
-        duration(late.peer->computing), usual.label(), duration(usual.peer->computing));
+        duration(own_load.computing), usual.label(), duration(usual_load.computing));
     finding.fix =
         "Find what only this rank does, such as logging, saving or loading larger data, and whether its "
         "cores are shared.";
@@ -87,15 +116,15 @@ void explain(const Member& late, const Member& usual, Finding& finding) {
     finding.call_site = cause->call_site;
     return;
   }
-  const bool has_more_launches = 20 * late.peer->kernels > 21 * usual.peer->kernels;
+  const bool has_more_launches = 20 * own_load.kernels > 21 * usual_load.kernels;
   finding.evidence +=
-      fmt::format(" It computes for {} in {}, and {} for {} in {}.", duration(late.peer->computing),
-                  analysis::counted(late.peer->kernels, "launch", "launches"), usual.label(),
-                  duration(usual.peer->computing), analysis::format_count(usual.peer->kernels));
+      fmt::format(" It computes for {} in {}, and {} for {} in {}.", duration(own_load.computing),
+                  analysis::counted(own_load.kernels, "launch", "launches"), usual.label(),
+                  duration(usual_load.computing), analysis::format_count(usual_load.kernels));
   if (late.process != usual.process && !late.process->kernels.empty())
     finding.evidence +=
         " The kernel with the largest excess is " +
-        analysis::demangle(most_prolonged_kernel(*late.process, *usual.process)).substr(0, kLongestName) +
+        analysis::demangle(most_prolonged_kernel(late, own_load, usual, usual_load)).substr(0, kLongestName) +
         ".";
   finding.fix =
       has_more_launches

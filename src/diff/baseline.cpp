@@ -21,9 +21,13 @@ constexpr u64 kVersion = 1;
 constexpr u64 kMostRuns = 10'000;
 // Far above any count, and far below where squares overflow.
 constexpr double kLargestValue = 1e30;
-constexpr int kDeepestNesting = 5;
+constexpr size_t kDeepestNesting = 5;
+// A figure that is given once counts for each run.
+constexpr u64 kMostValues = 10'000'000;
 constexpr std::array<std::pair<const char*, Scope>, 3> kLists{
     {{"ranges", Scope::range}, {"kernels", Scope::kernel}, {"calls", Scope::call}}};
+
+Error too_many_values() { return {fmt::format("it has more than the limit of {} values", kMostValues)}; }
 
 std::string as_json(std::string_view text) {
   std::string json;
@@ -49,45 +53,73 @@ std::string write_figures(const Figures& figures, u64 runs, const std::string& i
   return object_of(members, indent);
 }
 
+// A first pass that keeps nothing. The parser would keep the later of two equal keys, which a bad merge
+// leaves behind.
+class Checker : public Json::json_sax_t {
+ public:
+  bool null() override { return count(); }
+  bool boolean(bool /*value*/) override { return count(); }
+  bool number_integer(number_integer_t /*value*/) override { return count(); }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return count(); }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return count(); }
+  bool string(string_t& /*value*/) override { return count(); }
+  bool binary(binary_t& /*value*/) override { return count(); }
+  bool start_object(size_t /*size*/) override { return open(); }
+  bool start_array(size_t /*size*/) override { return open(); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+  bool key(string_t& name) override {
+    return keys_.back().insert(name).second || fail(as_json(name) + " is there twice in one object");
+  }
+  bool parse_error(size_t /*position*/, const std::string& /*token*/, const Json::exception& error) override {
+    const std::string_view what = error.what();
+    return fail(std::string(what.substr(what.find("] ") + 2, 200)));
+  }
+
+  Error problem;
+
+ private:
+  bool fail(std::string message) {
+    problem = {std::move(message)};
+    return false;
+  }
+  bool count() { return ++values_ <= kMostValues || fail(too_many_values().message); }
+  bool open() {
+    keys_.emplace_back();
+    return keys_.size() <= kDeepestNesting ? count() : fail("it is nested too deeply");
+  }
+  bool close() {
+    keys_.pop_back();
+    return true;
+  }
+
+  std::vector<std::set<std::string>> keys_;
+  u64 values_ = 0;
+};
+
 Result<Json> parse_json(std::string_view text) {
   if (text.find('\0') != std::string_view::npos) return Error{"it has zero bytes, so it is not UTF-8 text"};
   if (text.find("\n<<<<<<< ") != std::string_view::npos) return Error{"it holds a merge conflict"};
-  // The parser would keep the later of two equal keys, which a bad merge leaves behind.
-  std::vector<std::set<std::string>> keys;
-  std::optional<Error> problem;
-  const auto watch = [&](int depth, Json::parse_event_t event, const Json& value) {
-    if (depth > kDeepestNesting) problem = {"it is nested too deeply"};
-    if (problem) return false;
-    if (event == Json::parse_event_t::object_start) keys.emplace_back();
-    if (event == Json::parse_event_t::object_end) keys.pop_back();
-    if (event == Json::parse_event_t::key && !keys.back().insert(value.get<std::string>()).second)
-      problem = {value.dump() + " is there twice in one object"};
-    return true;
-  };
-  try {
-    Json json = Json::parse(text, watch);
-    if (problem) return *problem;
-    return json;
-  } catch (const Json::exception& error) {
-    const std::string_view what = error.what();
-    return Error{std::string(what.substr(what.find("] ") + 2, 200))};
-  }
+  if (Checker checker; !Json::sax_parse(text, &checker)) return checker.problem;
+  return Json::parse(text);
 }
 
-Result<Figures> parse_figures(const Json& json, u64 runs, const std::string& place) {
+Result<Figures> parse_figures(const Json& json, u64 runs, const std::string& place, u64& values) {
   if (!json.is_object()) return Error{place + " is not an object of figures"};
   Figures figures;
   for (const auto& [quantity, value] : json.get_ref<const Json::object_t&>()) {
-    const std::string figure = as_json(quantity) + " of " + place;
-    if (!find_quantity(quantity)) return Error{figure + " is not a known figure"};
+    const auto figure = [&, &name = quantity] { return as_json(name) + " of " + place; };
+    if (!find_quantity(quantity)) return Error{figure() + " is not a known figure"};
     if (value.is_array() && (value.empty() || value.size() > runs))
-      return Error{fmt::format("{} has {} values for {} runs", figure, value.size(), runs)};
+      return Error{fmt::format("{} has {} values for {} runs", figure(), value.size(), runs)};
+    if ((values += value.is_array() ? value.size() : runs) > kMostValues) return too_many_values();
     Series& series = figures[quantity];
-    for (const Json& number : value.is_array() ? value : Json(Json::array_t(runs, value))) {
+    for (const Json& number : value.is_array() ? value : Json::array({value})) {
       if (!number.is_number() || number.get<double>() < 0 || number.get<double>() > kLargestValue)
-        return Error{figure + " is not a number from 0 to 1e30, or a list of them"};
+        return Error{figure() + " is not a number from 0 to 1e30, or a list of them"};
       series.push_back(number.get<double>());
     }
+    if (!value.is_array()) series.resize(runs, series.front());
   }
   return figures;
 }
@@ -134,6 +166,7 @@ bool is_baseline(std::string_view head) {
 
 std::string write_baseline(const Profile& profile) {
   std::vector<std::string> conditions;
+  conditions.reserve(profile.conditions.size());
   for (const auto& [key, value] : profile.conditions)
     conditions.push_back(as_json(key) + ": " + as_json(value));
   std::vector<std::string> members{
@@ -161,13 +194,14 @@ Result<Profile> parse_baseline(std::string_view text) {
   if (const Status checked = check_header(json); !checked) return checked.error();
   Profile profile{json["runs"].get<u64>(), json["filter"].get<std::string>(),
                   json["conditions"].get<std::map<std::string, std::string>>()};
-  const auto total = parse_figures(json["total"], profile.runs, "\"total\"");
+  u64 values = 0;
+  const auto total = parse_figures(json["total"], profile.runs, "\"total\"", values);
   if (!total) return total.error();
   profile.subjects[{}] = *total;
   for (const auto& [key, scope] : kLists) {
     if (!json[key].is_object()) return Error{as_json(key) + " is not an object"};
     for (const auto& [name, entry] : json[key].get_ref<const Json::object_t&>()) {
-      const auto figures = parse_figures(entry, profile.runs, as_json(name));
+      const auto figures = parse_figures(entry, profile.runs, as_json(name), values);
       if (!figures) return figures.error();
       profile.subjects[{scope, name}] = *figures;
     }

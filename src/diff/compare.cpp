@@ -7,6 +7,7 @@
 #include <set>
 
 #include "diff/noise.h"
+#include "schema/kernel_names.h"
 
 namespace warpsight::diff {
 namespace {
@@ -98,7 +99,6 @@ class Comparer {
       ++(pair.is_noisy() ? result_.noisy_comparisons : result_.exact_comparisons);
     // The totals come first, so the elapsed time is known before any range's.
     for (const Pair& pair : gated_) gate(pair);
-    if (gated_.empty()) result_.doubts.emplace_back("BASE and NEW have no figure in common to judge.");
 
     const auto order = [](const Change& change) {
       const auto quantity = find_quantity(change.quantity);
@@ -149,18 +149,38 @@ class Comparer {
                 : "One side does not name its GPU. Times compare only if it is the same.");
         continue;
       }
-      modes_differ_ = true;
-      extents_differ_ |= key == kCaptureCondition || key == kGraphsCondition;
-      quality.warn(fmt::format("The capture modes differ in '{}': {} in BASE, {} in NEW. Record both alike.",
-                               key, of(base_), of(fresh_)));
+      note_other_mode(key, of(base_), of(fresh_));
     }
+  }
+
+  void note_other_mode(const std::string& key, const std::string& base, const std::string& fresh) {
+    modes_differ_ = true;
+    const auto ranks = [](const std::string& value) { return value == "none" ? "1" : value; };
+    const std::string message =
+        key == kRanksCondition
+            ? fmt::format(
+                  "The numbers of ranks differ: {} in BASE, {} in NEW. Record both alike, or choose one with "
+                  "--rank.",
+                  ranks(base), ranks(fresh))
+            : fmt::format("The capture modes differ in '{}': {} in BASE, {} in NEW. Record both alike.", key,
+                          base, fresh);
+    // Totals of a smaller part of the program would pass whatever it does.
+    const bool changes_extent = key == kCaptureCondition || key == kGraphsCondition || key == kRanksCondition;
+    extents_differ_ |= changes_extent;
+    changes_extent ? result_.doubts.push_back(message) : result_.quality.warn(message);
   }
 
   void gather() {
     const bool has_ranges =
         base_.profile.find({}, kRanges) != nullptr && fresh_.profile.find({}, kRanges) != nullptr;
+    // Kernels that were not traced have not gone.
+    const auto lacks_launches = [](const Profile& profile) {
+      return profile.has_counts() && profile.find({}, kLaunches) == nullptr;
+    };
     const auto is_compared = [&](const Subject& subject) {
       if (subject.scope == Scope::range) return has_ranges;
+      if (subject.scope == Scope::kernel)
+        return !lacks_launches(base_.profile) && !lacks_launches(fresh_.profile);
       return subject.scope != Scope::call ||
              (base_.profile.find({}, kSyncs) != nullptr && fresh_.profile.find({}, kSyncs) != nullptr);
     };
@@ -186,7 +206,9 @@ class Comparer {
 
   void gather(const Subject& subject, const std::string& name, const Series& series,
               std::set<std::string>& lacking) {
-    const auto quantity = find_quantity(name);
+    // A collective lasts until the last rank's host has launched it, so it is as noisy as the host.
+    const bool waits_for_peers = name == kLaunchTime && schema::is_collective(subject.name);
+    const auto quantity = find_quantity(waits_for_peers ? kRangeTime : std::string_view(name));
     if (!quantity || quantity->nature == Nature::bookkeeping) return;
     const bool is_sum =
         adds_up(name) || (quantity->nature == Nature::counted_work && subject.scope != Scope::kernel);
@@ -307,10 +329,11 @@ class Comparer {
     const Nature nature = pair.quantity.nature;
     const bool has_risen =
         judgement.outcome == Outcome::regression || judgement.outcome == Outcome::undecided;
+    const bool is_of_other_extent = extents_differ_ && pair.subject.scope != Scope::kernel;
     const bool is_unlike = (gpus_differ_ && nature != Nature::count) ||
-                           (modes_differ_ && nature == Nature::host_time) ||
-                           (extents_differ_ && pair.subject.scope != Scope::kernel);
+                           (modes_differ_ && nature == Nature::host_time) || is_of_other_extent;
     if (has_risen && is_unlike) judgement.outcome = Outcome::undecided;
+    if (is_of_other_extent && judgement.outcome == Outcome::improved) judgement.outcome = Outcome::changed;
     // A wait that is removed from one range turns up in another.
     if (has_risen && pair.name == kRangeTime && has_sped_up_) judgement.outcome = Outcome::changed;
     keep(pair, judgement);

@@ -107,7 +107,7 @@ Section changes_section(const Comparison& comparison) {
                               {"new"},
                               {"change"},
                               {"noise"},
-                              {"estimate"}}};
+                              {"estimated"}}};
   for (const Change& change : comparison.changes) {
     const Measure measure = quantity_of(change).measure;
     section.rows.push_back({word(kOutcomeWords, change.outcome), word(kScopeWords, change.subject.scope),

@@ -12,6 +12,7 @@
 #include "diff/quantities.h"
 #include "diff/run_tally.h"
 #include "render/text.h"
+#include "schema/kernel_names.h"
 
 namespace warpsight::diff {
 namespace {
@@ -51,6 +52,7 @@ class Measurer {
 
   void add_conditions(const RunTally& run) {
     std::map<std::string, std::set<std::string>> seen;
+    std::set<u64> ranks;
     for (const model::Source* source : sources_) {
       const model::Process& process = source->process;
       for (const auto& [id, device] : process.devices) {
@@ -60,6 +62,7 @@ class Measurer {
                         [&, used = id](auto& context) { return context.second.device == used; });
         if (is_used && !device.name.empty()) seen[kGpuCondition].insert(device.name);
       }
+      if (const auto rank = process.number(property::kRank)) ranks.insert(*rank);
       seen["recorder"].insert(process.text(property::kImportedFrom).value_or("warpsight"));
       for (const std::string_view key :
            {property::kTrace, property::kApi, property::kCapture, property::kMetrics}) {
@@ -71,6 +74,7 @@ class Measurer {
       }
       if (process.text(property::kHostSamplePeriod)) seen["also"].insert("host_samples");
     }
+    if (ranks.size() > 1) seen[kRanksCondition] = {std::to_string(ranks.size())};
     if (run.has_whole_graphs) seen[kGraphsCondition] = {"as wholes"};
     for (const auto& [key, values] : seen)
       profile_.conditions[key] = render::valid_text(fmt::format("{}", fmt::join(values, ", ")));
@@ -96,6 +100,8 @@ class Measurer {
                  launches = static_cast<double>(kernel.launches);
       add(subject, kLaunchTime, std::round(kernel.time.total / timed));
       add(subject, kTimeError, std::round(std::sqrt(kernel.time.variance) / timed));
+      // Its waits for peers would drown the other kernels' changes.
+      if (schema::is_collective(name)) continue;
       total += kernel.time.total / timed * launches;
       variance += kernel.time.variance * std::pow(launches / timed, 2);
     }
@@ -263,7 +269,7 @@ Result<Profile> measure(const model::Job& job, const analysis::Filter& filter, m
     run.merge(own);
     paging.merge(own_paging);
   });
-  if (filter.range && !run.met_selected_range)
+  if (filter.range && !run.reach.range)
     return Error{"no range is named '" + *filter.range + "'. `warpsight stats` lists the names."};
   if (const Counts& counts = run.whole.counts; counts.launches + counts.copies + counts.memsets == 0) {
     return Error{filter.leaves_out_events()
@@ -278,6 +284,7 @@ Result<Profile> measure(const model::Job& job, const analysis::Filter& filter, m
     profile.quality.warn(fmt::format("GPU operations with no recorded launch call: {}. They are in no range.",
                                      run.work_without_call));
   }
+  analysis::report_reach(filter, run.reach, profile.quality);
   Measurer measurer(*sources, filter, profile);
   measurer.add_conditions(run);
   measurer.add_kernels(run);

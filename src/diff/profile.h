@@ -31,6 +31,7 @@ using Figures = std::map<std::string, Series, std::less<>>;
 inline constexpr const char* kGpuCondition = "gpu";
 inline constexpr const char* kCaptureCondition = "capture";
 inline constexpr const char* kGraphsCondition = "graphs";
+inline constexpr const char* kRanksCondition = "ranks";  // how many were read; missing for one
 
 struct Profile {
   u64 runs = 0;

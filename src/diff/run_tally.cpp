@@ -44,6 +44,7 @@ class Timer {
   bool add(const Event& event, const analysis::LaunchShape& shape = {}) {
     const bool is_warm = std::exchange(has_run_, true);
     if (!event.timed || event.end == kAbsent) return is_warm;
+    if (!is_warm) first_shape_ = shape;
     BatchMeans& series = !is_warm                                                  ? first_
                          : shapes_.size() < kMostShapes || shapes_.contains(shape) ? shapes_[shape]
                                                                                    : shapes_[{}];
@@ -55,18 +56,23 @@ class Timer {
     WarmTime time;
     for (const auto& [shape, series] : shapes_)
       time.merge({series.count(), series.total(), series.variance()});
-    return time.count == 0 && first_.count() > 0 ? WarmTime{1, first_.total(), first_.variance()} : time;
+    // If no other launch has its shape it did work of its own, as the first pass of a reduction does.
+    if (first_.count() > 0 && !shapes_.contains(first_shape_))
+      time.merge({1, first_.total(), first_.variance()});
+    return time;
   }
 
  private:
   bool has_run_ = false;
   BatchMeans first_;
+  analysis::LaunchShape first_shape_;
   std::map<analysis::LaunchShape, BatchMeans> shapes_;
 };
 
 class Tally final : public analysis::Visitor {
  public:
-  Tally(NameTables& names, bool with_variants) : names_(names), with_variants_(with_variants) {}
+  Tally(analysis::Walk& walk, bool with_variants)
+      : walk_(walk), names_(walk.names()), with_variants_(with_variants) {}
 
   void on_work(const Work& work, Row row) override {
     note_times(work);
@@ -104,7 +110,7 @@ class Tally final : public analysis::Visitor {
     const bool failed = code != 0 && code != kAbsent && analysis::is_failure(names_.calls()[call.name], code);
     if (state.kind == CallKind::other && !failed) return;
     ++state.calls;
-    charge(call.start == kAbsent ? analysis::Scope() : threads_[row[&Call::thread]].scope_at(call.start),
+    charge(call.start == kAbsent ? analysis::Scope() : walk_.scope_of_call(row[&Call::thread], call.start),
            {.syncs = state.kind == CallKind::waits ? 1U : 0U,
             .allocations = state.kind == CallKind::allocates ? 1U : 0U,
             .failed_calls = failed ? 1U : 0U},
@@ -117,7 +123,6 @@ class Tally final : public analysis::Visitor {
     RangeState& state = range_state(range.name);
     ++state.tally.calls;
     state.timer.add(range);
-    if (range.timed) threads_[row.thread].open(range.name, range.start, range.end);
   }
 
   void on_other(Row row) override {
@@ -225,6 +230,7 @@ class Tally final : public analysis::Visitor {
     }
   }
 
+  analysis::Walk& walk_;
   NameTables& names_;
   bool with_variants_;
   RunTally run_;
@@ -233,7 +239,6 @@ class Tally final : public analysis::Visitor {
   std::vector<CallState> calls_;
   std::map<std::string, RangeState> ranges_;
   std::vector<RangeState*> range_of_name_;
-  std::unordered_map<u64, analysis::OpenRanges> threads_;
   u64 charges_ = 0, warm_from_ = kAbsent, busy_until_ = 0;
 };
 
@@ -278,7 +283,7 @@ void RunTally::merge(const RunTally& other) {
   }
   span_ns = std::max(span_ns, other.span_ns);
   has_whole_graphs |= other.has_whole_graphs;
-  met_selected_range |= other.met_selected_range;
+  reach.merge(other.reach);
 }
 
 RunTally tally_run(const model::Source& source, const analysis::Filter& filter, u64 origin,
@@ -295,11 +300,11 @@ RunTally tally_run(const model::Source& source, const analysis::Filter& filter, 
       .launches = true};
   if (progress != nullptr) progress->total += analysis::Walk::rows_to_read(source, filter, needs);
   analysis::Walk walk(source, filter, origin, needs, progress);
-  Tally tally(walk.names(), with_variants);
+  Tally tally(walk, with_variants);
   walk.run(tally);
   RunTally run = std::move(tally).finish();
   run.lost_rows = walk.lost_rows();
-  run.met_selected_range = walk.met_selected_range();
+  run.reach = walk.reach();
   return run;
 }
 

@@ -5,6 +5,7 @@
 
 #include "analysis/filter.h"
 #include "analysis/occupancy.h"
+#include "analysis/reach.h"
 #include "diff/batch_means.h"
 #include "model/parallel.h"
 
@@ -52,7 +53,8 @@ struct RunTally {
   u64 allocated_bytes = 0, copy_ns = 0;
   u64 span_ns = 0;  // from the first launch that is no warm-up; of several processes, the longest
   u64 unsized_copies = 0, work_without_call = 0, invalid_timestamps = 0, lost_rows = 0;
-  bool has_whole_graphs = false, met_selected_range = false;
+  bool has_whole_graphs = false;
+  analysis::Reach reach;
 
   void merge(const RunTally& other);
 };

@@ -66,8 +66,9 @@ std::optional<std::string> wait_for(pid_t pid, Nanoseconds limit, Interruptions*
 
 }  // namespace
 
-void ask_probe(const std::string& program, const std::string& question, Nanoseconds limit, Machine& machine,
+void ask_probe(const std::string& prefix, const std::string& question, Nanoseconds limit, Machine& machine,
                const ProbeSetup& setup) {
+  const std::string program = prefix + "/bin/warpsight-probe";
   // A parent that ignores SIGCHLD passes that on, and the probe's status would be lost.
   std::signal(SIGCHLD, SIG_DFL);
   // Unlike a pipe, a file in memory never blocks the probe, and no child of it can keep us waiting.

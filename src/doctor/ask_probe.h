@@ -16,9 +16,9 @@ struct ProbeSetup {
   Interruptions* interruptions = nullptr;  // one of them ends the probe
 };
 
-// Runs the probe on one question and adds its answers. One that crashes or outlasts the limit is noted in
-// `probe_failures`, and what it had answered by then is kept.
-void ask_probe(const std::string& program, const std::string& question, Nanoseconds limit, Machine& machine,
+// Runs the probe of the installation at `prefix` on one question, and adds its answers. One that crashes or
+// outlasts the limit is noted in `probe_failures`, and what it had answered by then is kept.
+void ask_probe(const std::string& prefix, const std::string& question, Nanoseconds limit, Machine& machine,
                const ProbeSetup& setup = {});
 
 }  // namespace warpsight::doctor

@@ -58,7 +58,7 @@ class Calibrator {
 
   Facts ask(const std::string& question, Variables environment) {
     Machine machine;
-    ask_probe(prefix_ + "/bin/warpsight-probe", question, limit_, machine,
+    ask_probe(prefix_, question, limit_, machine,
               {{result_.subject.gpu_uuid}, std::move(environment), &interruptions_});
     if (const auto error = machine.host.error("costs")) note(*error);
     for (const ProbeFailure& failure : machine.probe_failures) note("the probe " + failure.cause);
@@ -119,8 +119,7 @@ Variables neutral_environment() {
 bool is_busy(const std::string& prefix, const std::string& gpu_uuid, Nanoseconds limit,
              Interruptions& interruptions) {
   Machine machine;
-  ask_probe(prefix + "/bin/warpsight-probe", "nvml", limit, machine,
-            {{}, neutral_environment(), &interruptions});
+  ask_probe(prefix, "nvml", limit, machine, {{}, neutral_environment(), &interruptions});
   return std::any_of(machine.gpus.begin(), machine.gpus.end(),
                      [&](const Gpu& gpu) { return gpu.text("uuid") == gpu_uuid && is_in_use(gpu); });
 }

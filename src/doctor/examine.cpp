@@ -29,8 +29,7 @@ Machine examine_musa(const std::string& prefix, Nanoseconds limit) {
   machine.host.set("musa_home", musa_home());
   machine.host.set("counters_reason", "muPTI gives no hardware counters");
   if (find_collector(prefix + kMusaCollector, machine.host))
-    ask_probe(prefix + "/bin/warpsight-probe", "musa", limit, machine,
-              {.arguments = {prefix + kMusaCollector}});
+    ask_probe(prefix, "musa", limit, machine, {.arguments = {prefix + kMusaCollector}});
   if (const auto injected = variable("MUSA_INJECTION64_PATH")) machine.host.set("injection", *injected);
   return machine;
 }
@@ -41,7 +40,7 @@ Machine examine(const std::string& prefix, Nanoseconds limit) {
   Machine machine;
   // NVML comes first, so that it sees the GPUs before CUDA wakes them.
   for (const char* question : {"nvml", "driver", "cupti"}) {
-    ask_probe(prefix + "/bin/warpsight-probe", question, limit, machine);
+    ask_probe(prefix, question, limit, machine);
     if (!machine.probe_failures.empty() && !machine.probe_failures.back().started) break;
   }
   if (machine.gpus.empty() && has_musa()) return examine_musa(prefix, limit);

@@ -14,7 +14,7 @@ constexpr Nanoseconds kProbeLimit = 60 * kSecond;
 
 Machine ask(const std::string& question, std::vector<std::string> arguments, Interruptions& interruptions) {
   Machine machine;
-  ask_probe(install_prefix() + "/bin/warpsight-probe", question, kProbeLimit, machine,
+  ask_probe(install_prefix(), question, kProbeLimit, machine,
             {std::move(arguments), neutral_environment(), &interruptions});
   return machine;
 }

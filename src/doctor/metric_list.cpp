@@ -1,15 +1,17 @@
 #include "doctor/metric_list.h"
 
+#include <fmt/format.h>
+
 #include "base/file.h"
 #include "base/strings.h"
 #include "doctor/ask_probe.h"
+#include "render/text.h"
 
 namespace warpsight::doctor {
 
 Result<MetricList> list_metrics(const std::string& list, const std::string& chip) {
   Machine machine;
-  ask_probe(install_prefix() + "/bin/warpsight-probe", "metrics", 60 * kSecond, machine,
-            {.arguments = {list, chip}});
+  ask_probe(install_prefix(), "metrics", 60 * kSecond, machine, {.arguments = {list, chip}});
   if (!machine.probe_failures.empty())
     return Error{"the probe that asks CUPTI " + machine.probe_failures.front().cause + "."};
   const Facts& facts = machine.host;
@@ -28,6 +30,33 @@ Result<MetricList> list_metrics(const std::string& list, const std::string& chip
                               text(key + ".description"), text(key + ".formula")});
   }
   return result;
+}
+
+render::Document metrics_document(const MetricList& list, bool is_a_set) {
+  using render::known_if;
+  render::Section rows{
+      "metrics",
+      list.chip.empty() ? "The catalogue; --chip NAME shows what one GPU has" : "Metrics of " + list.chip,
+      {{"name", "name", render::Unit::whole_text},
+       {"group", "group", render::Unit::text, 3},
+       {"unit", "unit", render::Unit::text, 5},
+       {"formula"},
+       {"description", "description"}}};
+  for (const ListedMetric& metric : list.metrics)
+    rows.rows.push_back({metric.name, known_if(!metric.group.empty(), metric.group), metric.unit,
+                         metric.formula, metric.description});
+  rows.notes = list.notes;
+  if (list.chip_is_a_guess) rows.notes.emplace_back(kNameYourChip);
+  if (is_a_set && list.passes)
+    rows.notes.push_back(fmt::format("Together they need {} of each measured launch.",
+                                     render::counted(*list.passes, "pass", "passes")));
+  if (is_a_set && list.conflict) rows.notes.push_back(*list.conflict);
+  const render::Section set{"set",
+                            "",
+                            {{"chip"}, {"passes"}},
+                            {{known_if(!list.chip.empty(), list.chip), render::or_null(list.passes)}},
+                            render::Shape::bare};
+  return {.sections = {set, rows}};
 }
 
 }  // namespace warpsight::doctor

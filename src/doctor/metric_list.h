@@ -6,8 +6,12 @@
 
 #include "base/result.h"
 #include "base/units.h"
+#include "render/document.h"
 
 namespace warpsight::doctor {
+
+inline constexpr const char* kNameYourChip =
+    "No GPU was found here. Name yours with --chip, such as --chip GH100.";
 
 struct ListedMetric {
   std::string name, group, unit, description, formula;
@@ -25,5 +29,8 @@ struct MetricList {
 
 // Asks the probe beside this program. With no `chip` it is this machine's. It fails if CUPTI cannot tell.
 Result<MetricList> list_metrics(const std::string& list, const std::string& chip = "");
+
+// `is_a_set`: the user named the metrics, so the passes that they need together are told too.
+render::Document metrics_document(const MetricList& list, bool is_a_set);
 
 }  // namespace warpsight::doctor

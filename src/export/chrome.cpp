@@ -20,7 +20,7 @@ namespace property = schema::property;
 using schema::Kernel;
 using schema::Table;
 
-const std::vector<Table> kTables{
+const std::vector<Table> kChromeTables{
     Table::kernel,    Table::copy,         Table::memset,        Table::graph_run,     Table::call,
     Table::range,     Table::event_record, Table::sync,          Table::overhead,      Table::migration,
     Table::gpu_fault, Table::cpu_fault,    Table::device_sample, Table::counter_sample};
@@ -51,10 +51,10 @@ class EventList {
   bool is_first_ = true;
 };
 
-class ProcessWriter final : public ItemSink {
+class ChromeProcessWriter final : public ItemSink {
  public:
-  ProcessWriter(Selection& selection, const analysis::ProcessSummary& process, u64 number, SystemIds& ids,
-                EventList& events)
+  ChromeProcessWriter(Selection& selection, const analysis::ProcessSummary& process, u64 number,
+                      SystemIds& ids, EventList& events)
       : selection_(selection),
         source_(*process.source),
         process_(source_.process),
@@ -73,7 +73,7 @@ class ProcessWriter final : public ItemSink {
 
   void write() {
     add_facts();
-    selection_.read(source_, kTables, *this);
+    selection_.read(source_, kChromeTables, *this);
     if (has_failed()) return;
     curves_.finish(selection_, source_);
     add_unclosed();
@@ -439,10 +439,10 @@ Result<u64> write_chrome(Selection& selection, const Destination& destination) {
   write_header(selection, output.bytes());
   EventList events(output);
   SystemIds ids;
-  selection.expect(kTables);
+  selection.expect(kChromeTables);
   u64 number = 0;
   for (const analysis::ProcessSummary& process : selection.summary().processes) {
-    if (!output.has_failed()) ProcessWriter(selection, process, number++, ids, events).write();
+    if (!output.has_failed()) ChromeProcessWriter(selection, process, number++, ids, events).write();
   }
   write_quality(selection, events, output.bytes());
   return output.finish();

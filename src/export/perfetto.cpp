@@ -13,7 +13,7 @@ namespace {
 using schema::Kernel;
 using schema::Table;
 
-const std::vector<Table> kTables{
+const std::vector<Table> kPerfettoTables{
     Table::kernel,     Table::copy,        Table::memset,      Table::graph_run,     Table::call,
     Table::range,      Table::overhead,    Table::migration,   Table::gpu_fault,     Table::cpu_fault,
     Table::page_event, Table::memory_hint, Table::host_sample, Table::device_sample, Table::counter_sample};
@@ -102,10 +102,10 @@ std::string_view category_of(Table table) {
   return "event";
 }
 
-class ProcessWriter final : public ItemSink {
+class PerfettoProcessWriter final : public ItemSink {
  public:
-  ProcessWriter(const model::Process& process, u64 number, u64 pid, SystemIds& ids, PerfettoPackets& packets,
-                const Output& output)
+  PerfettoProcessWriter(const model::Process& process, u64 number, u64 pid, SystemIds& ids,
+                        PerfettoPackets& packets, const Output& output)
       : process_(process),
         first_flow_(number << kBitsOfCorrelation),
         pid_(pid),
@@ -293,13 +293,13 @@ Result<u64> write_perfetto(Selection& selection, const Destination& destination)
   SystemIds ids;
   // To Perfetto, 0 is the kernel's idle task.
   ids.take(0);
-  selection.expect(kTables);
+  selection.expect(kPerfettoTables);
   u64 number = 0;
   for (const analysis::ProcessSummary& process : selection.summary().processes) {
     const model::Source& source = *process.source;
     const u64 pid = ids.take(source.process.number(schema::property::kPid).value_or(kAbsent));
-    ProcessWriter writer(source.process, ++number, pid, ids, packets, output);
-    selection.read(source, kTables, writer);
+    PerfettoProcessWriter writer(source.process, ++number, pid, ids, packets, output);
+    selection.read(source, kPerfettoTables, writer);
     if (output.has_failed()) break;
     writer.finish(selection, source);
   }

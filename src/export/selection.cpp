@@ -138,11 +138,18 @@ class Itemiser final : public analysis::Visitor {
 };
 
 void report_left_out(const model::Job& job, const analysis::Filter& filter, model::Quality& quality) {
-  bool has_companion = false, has_pc_samples = false;
+  bool has_companion = false, has_pc_samples = false, has_paging = false;
   for (const auto& source : job.sources) {
     if (!filter.takes(source->process)) continue;
     has_companion |= model::is_companion(source->process);
     has_pc_samples |= analysis::count_rows(*source, {Table::pc_sample}) > 0;
+    has_paging |= analysis::count_paging_rows(*source) > 0;
+  }
+  if (has_paging && filter.kernel && !filter.range) {
+    quality.warn(
+        "--kernel does not choose among the faults and migrations that are exported. `warpsight memory "
+        "--kernel` "
+        "gives those that the kernels caused.");
   }
   if (has_companion) {
     quality.warn(

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "analysis/backward_threads.h"
 #include "export/formats.h"
 #include "export/sqlite_events.h"
 #include "export/sqlite_views.h"
@@ -75,6 +76,18 @@ void write_devices(const Selection& selection, Database& database) {
   });
 }
 
+void write_backward_threads(const Selection& selection, Database& database) {
+  Database::Inserter rows =
+      database.create("backward_threads", {kProcess, "thread INTEGER", "caller INTEGER"});
+  u64 number = 0;
+  for (const analysis::ProcessSummary& process : selection.summary().processes) {
+    const analysis::BackwardThreads backward = analysis::find_backward_threads(*process.source);
+    for (const u64 thread : backward.threads)
+      rows.number(number).number(thread).number(backward.caller).insert();
+    ++number;
+  }
+}
+
 // An empty table means that nothing happened only if its events were collected.
 void write_coverage(const Selection& selection, Database& database) {
   const auto add = [](const auto& row, const model::Process& process) {
@@ -126,6 +139,7 @@ void write_facts(const Selection& selection, Database& database) {
               [](const auto& row, const model::Process& process) {
                 for (const auto& [id, name] : process.thread_names) row().number(id).text(name).insert();
               });
+  write_backward_threads(selection, database);
   write_table(selection, database, "streams",
               {kProcess, "stream INTEGER", "context INTEGER", "stream_kind TEXT", "urgency INTEGER"},
               [](const auto& row, const model::Process& process) {

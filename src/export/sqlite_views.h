@@ -27,12 +27,14 @@ CREATE VIEW launches AS
                                AND correlation = w.correlation);
 
 CREATE VIEW kernel_summary AS
-  SELECT name, count(*) AS calls, sum(duration_ns) AS total_ns, avg(duration_ns) AS avg_ns,
+  SELECT name, count(*) AS calls, sum(duration_ns) AS total_ns,
+         (sum(duration_ns) + count(duration_ns) / 2) / count(duration_ns) AS avg_ns,
          min(duration_ns) AS min_ns, max(duration_ns) AS max_ns
   FROM kernels GROUP BY name ORDER BY total_ns DESC;
 
 CREATE VIEW call_summary AS
-  SELECT name, count(*) AS calls, sum(duration_ns) AS total_ns, avg(duration_ns) AS avg_ns,
+  SELECT name, count(*) AS calls, sum(duration_ns) AS total_ns,
+         (sum(duration_ns) + count(duration_ns) / 2) / count(duration_ns) AS avg_ns,
          min(duration_ns) AS min_ns, max(duration_ns) AS max_ns
   FROM calls GROUP BY name ORDER BY total_ns DESC;
 
@@ -43,15 +45,18 @@ CREATE VIEW copy_summary AS
   FROM copies GROUP BY direction, source_kind, destination_kind ORDER BY total_ns DESC;
 
 CREATE VIEW range_summary AS
-  SELECT name, domain, count(*) AS calls, sum(duration_ns) AS total_ns, avg(duration_ns) AS avg_ns,
+  SELECT name, domain, count(*) AS calls, sum(duration_ns) AS total_ns,
+         (sum(duration_ns) + count(duration_ns) / 2) / count(duration_ns) AS avg_ns,
          min(duration_ns) AS min_ns, max(duration_ns) AS max_ns
   FROM ranges WHERE range_kind IS NOT 'mark' GROUP BY name, domain ORDER BY total_ns DESC;
 
 CREATE VIEW range_calls AS
   SELECT r.id AS range_id, r.name AS range_name, r.start_ns AS range_start_ns, c.*
   FROM ranges r
-  CROSS JOIN calls c ON c.process = r.process AND c.thread = r.thread AND c.start_ns >= r.start_ns
+  CROSS JOIN calls c ON c.process = r.process AND c.start_ns >= r.start_ns
                     AND c.start_ns < ifnull(r.end_ns, 9223372036854775807)
+                    AND c.thread IN (SELECT r.thread UNION ALL SELECT thread FROM backward_threads b
+                                     WHERE b.process = r.process AND b.caller = r.thread)
   WHERE r.range_kind IS NOT 'mark';
 
 CREATE VIEW range_kernels AS

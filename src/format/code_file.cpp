@@ -12,6 +12,7 @@
 #include <memory>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "format/compression.h"
 #include "format/whole_file.h"
 
@@ -44,17 +45,6 @@ std::string code_path(const std::string& recording, u64 code) {
   return fs::path(recording) / "cubins" / name.data();
 }
 
-void remove_code(const std::string& recording) {
-  const fs::path folder = fs::path(code_path(recording, 0)).parent_path();
-  std::error_code error, ignored;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    const u64 code = std::strtoull(entry->path().filename().c_str(), nullptr, 16);
-    if (entry->path() == code_path(recording, code)) fs::remove(entry->path(), ignored);
-  }
-  ::rmdir(folder.c_str());
-}
-
 Status write_code(const std::string& path, std::string_view bytes) {
   const auto frame = pack(bytes);
   if (!frame) return frame.error();
@@ -69,6 +59,8 @@ Result<std::string> read_code(const std::string& path) {
   if (!frame) return frame.error();
   const u64 size = ZSTD_getFrameContentSize(frame->data(), frame->size());
   std::string bytes;
+  if (size <= kLargestModule && !Allowance(frame->size(), Allowance::kOwnRatio).try_spend(size))
+    return Error{"it unpacks to more than " + std::to_string(Allowance::kOwnRatio) + " times its size"};
   if (size > kLargestModule || !Decompressor().decompress(*frame, size, bytes)) return Error{"it is damaged"};
   return bytes;
 }

@@ -13,9 +13,6 @@ namespace warpsight::format {
 u64 code_id(std::string_view bytes);
 std::string code_path(const std::string& recording, u64 code);
 
-// It leaves other files in that folder alone.
-void remove_code(const std::string& recording);
-
 // Any number of processes may store the same module at once. Errors of both hold the cause alone.
 Status write_code(const std::string& path, std::string_view bytes);
 Result<std::string> read_code(const std::string& path);

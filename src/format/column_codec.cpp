@@ -96,13 +96,15 @@ bool ColumnDecoder::decode(std::string_view payload, size_t rows, schema::Batch&
   batch.resize(0);
   batch.resize(rows);
   ByteReader reader(payload);
-  while (!reader.rest().empty()) {
+  for (u64 least = 0; !reader.rest().empty();) {
     const u64 column = reader.varint();
     const auto predictor = static_cast<Predictor>(reader.varint());
     const u64 base = reader.varint();
     const u64 width = reader.varint();
     const std::string_view frame = reader.sized_bytes();
-    if (!reader.ok()) return false;
+    // A column that came again and again would cost its time each time.
+    if (!reader.ok() || column < least || column == schema::kAbsent) return false;
+    least = column + 1;
     if (column >= batch.layout().columns || !schema::contains(batch.present(), column)) continue;
 
     const std::span<u64> values = batch.column(column);

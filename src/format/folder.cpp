@@ -1,9 +1,12 @@
 #include "format/folder.h"
 
+#include <unistd.h>
+
 #include <filesystem>
 #include <map>
 
 #include "base/strings.h"
+#include "format/code_file.h"
 #include "format/framing.h"
 
 namespace warpsight::format {
@@ -11,6 +14,16 @@ namespace {
 
 constexpr std::string_view kPrefix = "warpsight-", kRepeatPrefix = "repeat-";
 constexpr size_t kSequenceDigits = 6;
+
+template <class IsOurs>
+void clear_folder(const std::filesystem::path& folder, const IsOurs& is_ours) {
+  std::error_code error, ignored;
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (is_ours(entry->path())) std::filesystem::remove(entry->path(), ignored);
+  }
+  ::rmdir(folder.c_str());
+}
 
 }  // namespace
 
@@ -55,6 +68,19 @@ std::vector<std::string> repeat_folders(const std::string& folder) {
 
 std::string unfinished_repeats_mark(const std::string& folder) {
   return std::filesystem::path(folder) / "repeats-unfinished";
+}
+
+std::string symbols_folder(const std::string& recording) {
+  return std::filesystem::path(recording) / "symbols";
+}
+
+void remove_symbols_and_code(const std::string& recording) {
+  using Path = std::filesystem::path;
+  clear_folder(symbols_folder(recording),
+               [](const Path& file) { return file.extension() == kSymbolsExtension; });
+  clear_folder(Path(code_path(recording, 0)).parent_path(), [&](const Path& file) {
+    return file == code_path(recording, std::strtoull(file.filename().c_str(), nullptr, 16));
+  });
 }
 
 std::string RolledName::text() const {

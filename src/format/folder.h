@@ -23,6 +23,12 @@ std::vector<std::string> repeat_folders(const std::string& folder);
 // A file that is there until every run has ended well.
 std::string unfinished_repeats_mark(const std::string& folder);
 
+inline constexpr std::string_view kSymbolsExtension = ".sym";
+std::string symbols_folder(const std::string& recording);
+
+// Removes the recording's symbols and GPU code. It leaves other files in their folders alone.
+void remove_symbols_and_code(const std::string& recording);
+
 // Of a file that was written under --max-size: "PROCESS.000012.wst".
 struct RolledName {
   std::string process;

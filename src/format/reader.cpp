@@ -10,6 +10,9 @@
 namespace warpsight::format {
 namespace {
 
+// The writer ends a chunk after 256 KiB, and one more text may follow.
+constexpr u64 kMostStringBytesInChunk = 2 * kLongestString;
+
 template <class Header>
 Result<size_t> read_header(const File& file, u64 offset, Header& header) {
   return file.read_at(offset, {reinterpret_cast<char*>(&header), sizeof header});
@@ -148,16 +151,19 @@ bool Reader::read_strings(const Chunk& chunk,
   ByteReader outer(payload_);
   const u64 size = outer.varint();
   std::string entries;
-  if (!outer.ok() || size > kLargestPayload || !Decompressor().decompress(outer.rest(), size, entries)) {
+  if (!outer.ok() || size > kMostStringBytesInChunk ||
+      !Decompressor().decompress(outer.rest(), size, entries)) {
     return false;
   }
   std::vector<std::pair<schema::StringId, std::string_view>> strings;
   ByteReader reader(entries);
   for (std::uint32_t i = 0; i < chunk.header.rows; ++i) {
     const auto id = static_cast<schema::StringId>(reader.varint());
-    strings.emplace_back(id, reader.sized_bytes());
+    const std::string_view text = reader.sized_bytes();
+    if (!reader.ok() || text.size() > kLongestString) return false;
+    strings.emplace_back(id, text);
   }
-  if (!reader.ok()) return false;
+  if (!reader.rest().empty()) return false;
   for (const auto& [id, text] : strings) define(id, text);
   return true;
 }

@@ -6,7 +6,8 @@
 
 namespace warpsight::import {
 
-ByteStream::ByteStream(File file, model::Progress& progress) : file_(std::move(file)), progress_(progress) {
+ByteStream::ByteStream(File file, model::Progress& progress, Allowance& allowance)
+    : file_(std::move(file)), progress_(progress), allowance_(allowance) {
   std::string head(2, '\0');
   if (!file_.read_at(0, head) || !is_gzip(head)) return;
   packed_.resize(256 * kKiB);
@@ -61,6 +62,7 @@ size_t ByteStream::read(std::span<char> into) {
       ended_ = is_cut_ = true;
     }
   }
+  allowance_.spend(into.size() - state.avail_out);
   return into.size() - state.avail_out;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "model/parallel.h"
 
 struct inflate_state;
@@ -16,7 +17,7 @@ inline bool is_gzip(std::string_view head) { return head.starts_with("\x1f\x8b")
 // A file's bytes in order, unpacked if it is gzipped.
 class ByteStream {
  public:
-  ByteStream(File file, model::Progress& progress);
+  ByteStream(File file, model::Progress& progress, Allowance& allowance);
   ~ByteStream();
 
   // Short only at the end.
@@ -35,6 +36,7 @@ class ByteStream {
 
   File file_;
   model::Progress& progress_;
+  Allowance& allowance_;
   u64 offset_ = 0;
   std::unique_ptr<inflate_state> inflater_;
   std::string packed_;

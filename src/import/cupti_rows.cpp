@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/matching.h"
 #include "base/strings.h"
 #include "format/framing.h"
 
@@ -33,8 +34,6 @@ Direction direction_of(u64 copy_kind) {
       return Direction::absent;
   }
 }
-
-bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 }  // namespace
 
@@ -135,14 +134,14 @@ schema::OverheadKind overhead_kind(std::string_view name) {
                                                           {"uvm", Kind::unified_memory_setup}};
   const std::string lower = lower_case(std::string(name));
   for (const auto& [words, kind] : kWords) {
-    if (has(lower, words)) return kind;
+    if (contains(lower, words)) return kind;
   }
   return Kind::absent;
 }
 
 Ordering::Role Ordering::role_of(std::string_view call) {
-  if (has(call, "EventRecord") || has(call, "RecordEvent")) return Role::records_event;
-  return has(call, "EventQuery") || has(call, "StreamQuery") ? Role::polls : Role::none;
+  if (contains(call, "EventRecord") || contains(call, "RecordEvent")) return Role::records_event;
+  return contains(call, "EventQuery") || contains(call, "StreamQuery") ? Role::polls : Role::none;
 }
 
 void Ordering::note(Role role, const schema::Call& call) {

@@ -6,9 +6,9 @@
 namespace warpsight::import {
 namespace {
 
-bool recognises(std::string_view head) { return head.starts_with("SQLite format 3"); }
+bool is_database(std::string_view head) { return head.starts_with("SQLite format 3"); }
 
-void open(const std::vector<std::string>& paths, Imported& into, model::Progress& progress) {
+void open_databases(const std::vector<std::string>& paths, Imported& into, model::Progress& progress) {
   open_each(paths, into, progress,
             [&](size_t i, Imported& result) { open_database(paths[i], paths[i], result, progress); });
 }
@@ -33,6 +33,6 @@ void open_database(const std::string& path, const std::string& name, Imported& i
                                     : "another program's SQLite database, with the tables " + tables});
 }
 
-const Importer kDatabaseImporter{".sqlite .nvvp .nvprof", recognises, open};
+const Importer kDatabaseImporter{".sqlite .nvvp .nvprof", is_database, open_databases};
 
 }  // namespace warpsight::import

@@ -3,6 +3,8 @@
 #include <filesystem>
 #include <iterator>
 
+#include "base/limits.h"
+
 namespace warpsight::import {
 namespace {
 
@@ -21,7 +23,13 @@ void open_each(const std::vector<std::string>& paths, Imported& into, model::Pro
     if (!error) progress.total += size;
   }
   std::vector<Imported> results(paths.size());
-  model::run_in_parallel(paths.size(), [&](size_t i) { open_one(i, results[i]); });
+  model::run_in_parallel(paths.size(), [&](size_t i) {
+    try {
+      open_one(i, results[i]);
+    } catch (const PastLimit& limit) {
+      results[i] = {.unreadable = {limit.about(paths[i])}};
+    }
+  });
   for (Imported& result : results) {
     append(into.sources, result.sources);
     append(into.unreadable, result.unreadable);

@@ -34,6 +34,7 @@ struct Importer {
 };
 
 // For a format whose files stand alone: opens them in parallel, and gathers the results in their order.
+// `open_one` may throw PastLimit.
 void open_each(const std::vector<std::string>& paths, Imported& into, model::Progress& progress,
                const std::function<void(size_t index, Imported& into)>& open_one);
 

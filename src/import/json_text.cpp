@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/matching.h"
+
 namespace warpsight::import {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // Where the string that opens at `at` closes. A line's end closes it too, which undoes a stray quote.
 size_t string_end(std::string_view text, size_t at) {
@@ -65,6 +65,7 @@ std::optional<size_t> value_length(std::string_view text) {
     return end == kNone ? std::nullopt : std::optional(end + (is_string ? 1 : 0));
   }
   std::string open;
+  size_t open_braces = 0;
   char previous = ':';
   for (size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
@@ -75,10 +76,15 @@ std::optional<size_t> value_length(std::string_view text) {
     } else if (c == '{' || c == '[') {
       if (c == '{' && previous != ':' && open.back() == '{') return at;
       open.push_back(c);
+      open_braces += c == '{' ? 1 : 0;
     } else if (c == '}' || c == ']') {
       // A brace also closes the arrays that were left open inside it.
-      const size_t opener = c == '}' ? open.rfind('{') : open.size() - 1;
-      if (opener != kNone && (c == '}' || open.back() == '[')) open.resize(opener);
+      if (c == '}' && open_braces > 0) {
+        open.resize(open.rfind('{'));
+        --open_braces;
+      } else if (c == ']' && open.back() == '[') {
+        open.pop_back();
+      }
       if (open.empty()) return at + 1;
     }
     previous = c;

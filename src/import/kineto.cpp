@@ -76,8 +76,12 @@ void report(const std::string& path, const ByteStream& stream, const TraceOutlin
     lose(fmt::format(" is not valid JSON in {} of its events, which were left out. The rest was read.",
                      outline.malformed_events));
   }
-  if (outline.has_more)
+  if (outline.has_huge_value) {
+    lose(fmt::format(" was read only up to a JSON value of more than the limit of {} MiB.",
+                     kLargestValue / kMiB));
+  } else if (outline.has_more) {
     lose(" goes on after its trace, and that part was not read. Give each trace a file of its own.");
+  }
   if (survey.calling_processes.size() > 1) {
     lose(fmt::format(
         " mixes the calls of several processes ({}), so GPU work may be tied to the wrong call and GPUs "
@@ -85,6 +89,7 @@ void report(const std::string& path, const ByteStream& stream, const TraceOutlin
         fmt::join(survey.calling_processes, ", ")));
   }
   std::vector<std::string> unknown;
+  unknown.reserve(survey.unknown_events.size());
   for (const auto& [category, count] : survey.unknown_events) {
     unknown.push_back(fmt::format("{} ({})", category.empty() ? "none" : category, count));
   }
@@ -101,6 +106,8 @@ bool refuse(const std::string& path, const ByteStream& stream, const TraceOutlin
   const bool says_kineto = outline.header.values.contains("schemaVersion");
   if (!stream.damage().empty()) {
     into.unreadable.push_back("cannot read " + path + ": " + stream.damage() + ". Copy it again.");
+  } else if (outline.has_huge_value && (says_kineto || outline.has_event_list)) {
+    throw PastLimit(fmt::format("it has a JSON value of more than {} MiB", kLargestValue / kMiB));
   } else if (stream.is_cut() || (outline.is_cut && (says_kineto || outline.has_event_list))) {
     into.unreadable.push_back(path + " is cut off before its first event. Copy or record it again.");
   } else if (says_kineto && outline.has_event_list && outline.malformed_events == 0) {
@@ -134,11 +141,16 @@ std::vector<Clock> open_trace(const std::string& path, Imported& into, model::Pr
     into.unreadable.push_back("cannot read " + path + ": " + file.error().message + ".");
     return {};
   }
-  ByteStream stream(std::move(*file), progress);
+  const auto size = file->size();
+  Allowance allowance(size ? *size : 0, Allowance::kForeignRatio);
+  ByteStream stream(std::move(*file), progress, allowance);
   std::vector<Part> parts;
   auto rows = std::make_unique<KinetoRows>();
   ExportedFacts facts;
-  const auto end_part = [&] { parts.push_back({rows->survey(), rows->take(), std::exchange(facts, {})}); };
+  const auto end_part = [&] {
+    admit_process(parts.size());
+    parts.push_back({rows->survey(), rows->take(allowance), std::exchange(facts, {})});
+  };
   const TraceOutline outline = read_trace(stream, [&](const std::vector<TraceEvent>& events) {
     for (const TraceEvent& event : events) {
       if (!ExportedFacts::is_fact(event)) {
@@ -159,6 +171,7 @@ std::vector<Clock> open_trace(const std::string& path, Imported& into, model::Pr
   for (Part& part : parts) {
     describe(outline, part.survey, *part.source);
     part.facts.apply(path, *part.source);
+    allowance.spend(part.source->description_bytes());
     if (&part == &parts.back()) report(path, stream, outline, part.survey, !part.facts.empty(), *part.source);
     clocks.push_back({part.source.get(), parse_count(header_value(outline, "baseTimeNanoseconds")),
                       part.survey.began, part.survey.least_time});
@@ -180,7 +193,7 @@ void set_clock(const Clock& clock, std::optional<u64> usual_base) {
   clock.source->finish(clock.began == kAbsent || clock.began == untaken ? kAbsent : clock.began + shift);
 }
 
-bool recognises(std::string_view head) {
+bool is_kineto_trace(std::string_view head) {
   if (is_gzip(head)) return true;
   if (head.starts_with(kByteOrderMark)) head.remove_prefix(kByteOrderMark.size());
   const size_t first = head.find_first_not_of(kJsonSpace);
@@ -191,7 +204,7 @@ bool recognises(std::string_view head) {
          std::string_view("\"{}[]").find(head[second]) != std::string_view::npos;
 }
 
-void open(const std::vector<std::string>& paths, Imported& into, model::Progress& progress) {
+void open_kineto_traces(const std::vector<std::string>& paths, Imported& into, model::Progress& progress) {
   std::vector<std::vector<Clock>> by_file(paths.size());
   open_each(paths, into, progress,
             [&](size_t i, Imported& result) { by_file[i] = open_trace(paths[i], result, progress); });
@@ -204,6 +217,6 @@ void open(const std::vector<std::string>& paths, Imported& into, model::Progress
 
 }  // namespace
 
-const Importer kKinetoImporter{".json .gz", recognises, open};
+const Importer kKinetoImporter{".json .gz", is_kineto_trace, open_kineto_traces};
 
 }  // namespace warpsight::import

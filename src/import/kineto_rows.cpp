@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "base/matching.h"
 #include "import/cupti_rows.h"
 #include "import/kineto_stacks.h"
 #include "schema/exported.h"
@@ -14,10 +15,7 @@ using schema::Direction;
 using schema::kAbsent;
 using schema::MemoryKind;
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr size_t kMostListed = 8;
-
-bool has(std::string_view text, std::string_view part) { return text.find(part) != kNone; }
 
 // From "7" or "stream 7".
 u64 number_in(std::string_view text) {
@@ -29,7 +27,7 @@ u64 number_in(std::string_view text) {
 }
 
 // ROCm says "Host", which may be pageable or pinned.
-MemoryKind memory_kind(std::string_view word) {
+MemoryKind memory_kind_named(std::string_view word) {
   if (word == "Device") return MemoryKind::device;
   if (word == "Pageable") return MemoryKind::pageable;
   if (word == "Pinned") return MemoryKind::pinned;
@@ -41,7 +39,7 @@ MemoryKind memory_kind(std::string_view word) {
 
 std::string_view in_brackets(std::string_view name) {
   const size_t open = name.find('(');
-  return open == kNone ? "" : name.substr(open + 1, name.find(')', open) - open - 1);
+  return open == std::string_view::npos ? "" : name.substr(open + 1, name.find(')', open) - open - 1);
 }
 
 Direction direction_of(std::string_view name) {
@@ -54,7 +52,7 @@ Direction direction_of(std::string_view name) {
       {"(d2d)", Direction::device_to_device},      {"HostToDevice", Direction::host_to_device},
       {"DeviceToHost", Direction::device_to_host}, {"DeviceToDevice", Direction::device_to_device}};
   for (const auto& [word, direction] : kWords) {
-    if (has(name, word)) return direction;
+    if (contains(name, word)) return direction;
   }
   return Direction::absent;
 }
@@ -111,7 +109,7 @@ void KinetoRows::add(const TraceEvent& event) {
     case Kind::memset: {
       auto memset = work_of<schema::Memset>(event, span);
       memset.bytes = event.bytes;
-      memset.memory_kind = memory_kind(in_brackets(event.name));
+      memset.memory_kind = memory_kind_named(in_brackets(event.name));
       return source_->add(memset);
     }
     case Kind::graph: {
@@ -196,9 +194,9 @@ void KinetoRows::add_copy(const TraceEvent& event, Span span) {
     copy.direction = direction_of(event.name);
   }
   const std::string_view kinds = in_brackets(event.name);
-  if (const size_t arrow = kinds.find(" -> "); arrow != kNone) {
-    copy.source_kind = memory_kind(kinds.substr(0, arrow));
-    copy.destination_kind = memory_kind(kinds.substr(arrow + 4));
+  if (const size_t arrow = kinds.find(" -> "); arrow != std::string_view::npos) {
+    copy.source_kind = memory_kind_named(kinds.substr(0, arrow));
+    copy.destination_kind = memory_kind_named(kinds.substr(arrow + 4));
   }
   copy.source_device = event.from_device;
   copy.destination_device = event.to_device;
@@ -258,7 +256,8 @@ void KinetoRows::add_range(const TraceEvent& event, Span span, schema::StringId 
 void KinetoRows::add_python(const TraceEvent& event, Span span) {
   // "<built-in method keys of dict object at 0x7f60>" would be a new name for each object.
   std::string_view name = event.name;
-  if (const size_t address = name.starts_with('<') ? name.rfind(" at 0x") : kNone; address != kNone) {
+  if (const size_t address = name.starts_with('<') ? name.rfind(" at 0x") : std::string_view::npos;
+      address != std::string_view::npos) {
     name = scratch_.assign(name.substr(0, address)).append(">");
   }
   unplaced_.add(schema::Range{span.start, span.end, thread_of(event), strings_->intern(name)});
@@ -291,8 +290,8 @@ void KinetoRows::add_names() {
   }
 }
 
-std::unique_ptr<StoredSource> KinetoRows::take() {
-  place_calls(unplaced_, *strings_, *source_);
+std::unique_ptr<StoredSource> KinetoRows::take(Allowance& allowance) {
+  place_calls(unplaced_, *strings_, *source_, allowance);
   add_ordering();
   add_names();
   source_->flush();

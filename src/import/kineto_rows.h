@@ -5,6 +5,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/limits.h"
 #include "import/stored_source.h"
 #include "import/trace_event.h"
 
@@ -30,7 +31,7 @@ class KinetoRows {
   void add(const TraceEvent& event);
   const Survey& survey() const { return survey_; }
   // Flushed, but not finished: the clock is still to be set.
-  std::unique_ptr<StoredSource> take();
+  std::unique_ptr<StoredSource> take(Allowance& allowance);
 
  private:
   enum class Kind {

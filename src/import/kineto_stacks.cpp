@@ -33,14 +33,16 @@ model::Frame parse_frame(std::string_view text, bool line_is_function_start) {
 
 class Stacks {
  public:
-  Stacks(StringArena& strings, model::Process& process) : strings_(strings), tree_(process) {}
+  Stacks(StringArena& strings, model::Process& process, Allowance& allowance)
+      : strings_(strings), tree_(process, allowance) {}
 
   void open(u64 thread, u64 start, u64 end, u64 name, bool is_whole) {
     std::vector<Open>& stack = threads_[thread];
     while (!stack.empty() && stack.back().end <= start && stack.back().start < start) stack.pop_back();
     // Of frames that begin at one instant, the longest is the outermost.
     auto place = stack.end();
-    while (place != stack.begin() && place[-1].start == start && place[-1].end < end) --place;
+    const auto deepest = place - static_cast<std::ptrdiff_t>(std::min(stack.size(), kDeepestStack));
+    while (place != deepest && place[-1].start == start && place[-1].end < end) --place;
     stack.insert(place, {start, end, name, is_whole});
   }
 
@@ -88,11 +90,11 @@ class Stacks {
 
 }  // namespace
 
-void place_calls(StoredSource& unplaced, StringArena& strings, StoredSource& into) {
+void place_calls(StoredSource& unplaced, StringArena& strings, StoredSource& into, Allowance& allowance) {
   unplaced.flush();
   if (unplaced.count(Table::range) == 0) return into.take(unplaced, Table::call);
 
-  Stacks stacks(strings, into.process);
+  Stacks stacks(strings, into.process, allowance);
   model::Timeline timeline(
       unplaced,
       {{Table::range, schema::columns_of(&Range::thread, &Range::name, &Range::category)},

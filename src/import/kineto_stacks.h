@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/limits.h"
 #include "import/stored_source.h"
 
 namespace warpsight::import {
@@ -10,6 +11,6 @@ inline constexpr u64 kWholeStack = 1;
 
 // Adds the calls of `unplaced` to `into`, each with the Python frames that were open on its thread. Those are
 // the ranges of `unplaced`.
-void place_calls(StoredSource& unplaced, StringArena& strings, StoredSource& into);
+void place_calls(StoredSource& unplaced, StringArena& strings, StoredSource& into, Allowance& allowance);
 
 }  // namespace warpsight::import

@@ -51,7 +51,9 @@ void NsysExport::read(Imported& into) {
 
 NsysExport::Process& NsysExport::process(u64 global) {
   if (global == kAbsent && processes.size() == 1) return processes.begin()->second;
-  return processes.try_emplace(pid_of(global), strings).first->second;
+  const auto [entry, is_new] = processes.try_emplace(pid_of(global), strings, database.allowance());
+  if (is_new) admit_process(processes.size() - 1);
+  return entry->second;
 }
 
 StoredSource* NsysExport::find(u64 pid) {
@@ -63,6 +65,12 @@ u64 NsysExport::time(u64 stored) const {
   // `nsys export --ts-normalize` has already added the origin.
   const bool is_absolute = model::is_time(stored) && stored >= kEarliestUnixTime;
   return stored == kAbsent || is_absolute ? stored : origin_ + stored;
+}
+
+std::string_view NsysExport::text(schema::StringId id) const {
+  const std::string_view found = strings->find(id).value_or("");
+  database.allowance().spend(found.size());
+  return found;
 }
 
 schema::StringId NsysExport::name(u64 id) const {

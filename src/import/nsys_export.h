@@ -12,12 +12,13 @@ namespace warpsight::import {
 class NsysExport {
  public:
   struct Process {
-    explicit Process(std::shared_ptr<const StringArena> strings)
-        : source(std::make_unique<StoredSource>(std::move(strings))), frames(source->process) {}
+    Process(std::shared_ptr<const StringArena> strings, Allowance& allowance)
+        : source(std::make_unique<StoredSource>(std::move(strings))), frames(source->process, allowance) {}
 
     std::unique_ptr<StoredSource> source;
     FrameTree frames;
     Ordering ordering;
+    std::unordered_map<u64, u64> stacks;  // the innermost frame of each call chain
   };
 
   static bool recognises(Database& database);
@@ -34,7 +35,9 @@ class NsysExport {
   StoredSource* find(u64 pid);
   u64 time(u64 stored) const;
   schema::StringId name(u64 id) const;
-  std::string_view text(u64 id) const { return strings->find(name(id)).value_or(""); }
+  // Any number of rows may name one long text, so each use counts against the file's allowance.
+  std::string_view text(schema::StringId id) const;
+  std::string_view text(u64 id) const { return text(name(id)); }
 
   Database& database;
   std::shared_ptr<StringArena> strings = std::make_shared<StringArena>();

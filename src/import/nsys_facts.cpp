@@ -1,5 +1,6 @@
 // The devices, streams and processes of an Nsight Systems export, and what was collected.
 
+#include "base/matching.h"
 #include "base/strings.h"
 #include "import/nsys_export.h"
 
@@ -11,8 +12,6 @@ namespace property = schema::property;
 using schema::kAbsent;
 using schema::Table;
 using Settings = std::map<std::string, std::string, std::less<>>;
-
-bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
 Settings read_settings(Database& database) {
   Settings settings;
@@ -51,8 +50,9 @@ model::Device read_gpu(Rows& row) {
 }
 
 // Events carry CUDA's number for a GPU, which differs from the machine's and from process to process.
-void read_devices(NsysExport& file, u64 pid, model::Process& process) {
-  const auto add = [&](u64 id, model::Device device) {
+void read_devices(NsysExport& file) {
+  const auto add = [&](model::Process& process, u64 id, model::Device device) {
+    file.database.allowance().spend(sizeof device + device.name.size() + device.uuid.size());
     device.row.device = id;
     if (id != kAbsent) process.devices.emplace(id, std::move(device));
   };
@@ -64,19 +64,25 @@ void read_devices(NsysExport& file, u64 pid, model::Process& process) {
   }
   for (const char* table : {"TARGET_INFO_CUDA_DEVICE", "TARGET_INFO_CUDA_GPU"}) {
     for (Rows row(file.database, table); row.next();) {
-      if (either(row["pid"], pid) != pid) continue;
       model::Device device{std::string(row.bytes("name")), gpu_uuid(row.bytes("uuid")), read_device(row)};
       // The oldest table has CUPTI's columns, and nothing says that it kept CUPTI's units.
       device.row.core_clock_khz = device.row.memory_bytes_per_second = kAbsent;
-      if (const auto gpu = gpus.find(row["gpuId"]); gpu != gpus.end()) device = gpu->second;
-      const u64 id = either(either(row["cudaId"], row["deviceId"]), row["id"]);
-      if (!device.name.empty()) add(id, std::move(device));
+      const auto gpu = gpus.find(row["gpuId"]);
+      const model::Device& described = gpu != gpus.end() ? gpu->second : device;
+      if (described.name.empty()) continue;
+      const u64 id = either(either(row["cudaId"], row["deviceId"]), row["id"]), pid = row["pid"];
+      auto [entry, end] = pid == kAbsent ? std::pair(file.processes.begin(), file.processes.end())
+                                         : file.processes.equal_range(pid);
+      for (; entry != end; ++entry) add(entry->second.source->process, id, described);
     }
   }
-  if (!process.devices.empty()) return;
-  for (const auto& [id, gpu] : gpus) add(usual_ids[id], gpu);
-  if (!process.devices.empty()) return;
-  for (const auto& [id, gpu] : gpus) add(id, gpu);
+  for (auto& [pid, entry] : file.processes) {
+    model::Process& process = entry.source->process;
+    if (!process.devices.empty()) continue;
+    for (const auto& [id, gpu] : gpus) add(process, usual_ids[id], gpu);
+    if (!process.devices.empty()) continue;
+    for (const auto& [id, gpu] : gpus) add(process, id, gpu);
+  }
 }
 
 void read_streams(NsysExport& file) {
@@ -106,7 +112,7 @@ void read_names(NsysExport& file, const Settings& settings) {
   StoredSource* const only = file.find(kAbsent);
   std::string command(setting(settings, "PROCESS_0:COMMAND"));
   if (only == nullptr || command.empty()) return;
-  if (!has(command, only->process.text(property::kCommand).value_or(""))) return;
+  if (!contains(command, only->process.text(property::kCommand).value_or(""))) return;
   for (size_t i = 0; settings.contains("PROCESS_0:ARGUMENT_" + std::to_string(i)); ++i) {
     command.append(1, '\0').append(setting(settings, "PROCESS_0:ARGUMENT_" + std::to_string(i)));
   }
@@ -141,13 +147,12 @@ void read_warnings(NsysExport& file) {
   for (Rows row(file.database, "DIAGNOSTIC_EVENT", "severity IN (2, 3)"); row.next();) {
     const std::string text(row.bytes("text"));
     auto* source = file.find(NsysExport::pid_of(row["globalPid"]));
-    const bool is_ours = has(text, "CUDA") || has(text, "CUPTI") || has(text, "NVTX");
-    if (source != nullptr && is_ours &&
-        (has(text, "Not all") || has(text, "dropped") || has(text, " lost"))) {
+    const bool is_ours = contains_any(text, {"CUDA", "CUPTI", "NVTX"});
+    if (source != nullptr && is_ours && contains_any(text, {"Not all", "dropped", " lost"})) {
       source->defects.remarks.push_back({"Nsight Systems warned: " + text, true});
     }
-    if (source != nullptr && has(text, "Unified Memory") &&
-        (has(text, "cannot be") || has(text, "not supported"))) {
+    if (source != nullptr && contains(text, "Unified Memory") &&
+        contains_any(text, {"cannot be", "not supported"})) {
       for (const auto key : {property::kMigrations, property::kGpuFaults, property::kCpuFaults}) {
         source->set(key, std::string(collection::kUnsupported) + text);
       }
@@ -194,8 +199,9 @@ void read_nsys_facts(NsysExport& file) {
   for (auto& [pid, entry] : file.processes) {
     if (pid != kAbsent) entry.source->set(property::kPid, std::to_string(pid));
     describe(file, settings, *entry.source);
-    read_devices(file, pid, entry.source->process);
+    file.database.allowance().spend(entry.source->description_bytes());
   }
+  read_devices(file);
   read_streams(file);
   read_names(file, settings);
   read_ranks(file, settings);

@@ -13,7 +13,7 @@ constexpr u64 kFirstMigrationKind = 11, kLastMigrationKind = 13;
 constexpr u64 kCooperative = 2, kCooperativeAcrossDevices = 3;
 
 // One less than CUPTI's numbers.
-MemoryKind memory_kind(u64 stored) { return enum_up_to(MemoryKind::managed_static, stored + 1); }
+MemoryKind nsys_memory_kind(u64 stored) { return enum_up_to(MemoryKind::managed_static, stored + 1); }
 
 template <class Event>
 void add_timed(NsysExport& file, Rows& row, Event event) {
@@ -60,13 +60,13 @@ void read_transfers(NsysExport& file) {
       continue;
     }
     schema::Copy copy = read_copy(row);
-    copy.source_kind = memory_kind(row["srcKind"]);
-    copy.destination_kind = memory_kind(row["dstKind"]);
+    copy.source_kind = nsys_memory_kind(row["srcKind"]);
+    copy.destination_kind = nsys_memory_kind(row["dstKind"]);
     add_timed(file, row, copy);
   }
   for (Rows row(file.database, activity("MEMSET")); row.next();) {
     schema::Memset memset = read_memset(row);
-    memset.memory_kind = memory_kind(row["memKind"]);
+    memset.memory_kind = nsys_memory_kind(row["memKind"]);
     add_timed(file, row, memset);
   }
 }
@@ -125,7 +125,7 @@ void read_allocations(NsysExport& file) {
             .stream = id32(row["streamId"]),
             .correlation = unless_zero(id32(row["correlationId"])),
             .operation = enum_up_to(schema::MemoryOperation::free, row["memoryOperationType"] + 1),
-            .memory_kind = memory_kind(row["memKind"]),
+            .memory_kind = nsys_memory_kind(row["memKind"]),
             .address = row["address"],
             .bytes = row["bytes"],
             .name = name});

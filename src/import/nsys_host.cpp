@@ -90,9 +90,11 @@ class CallReader {
   u64 stack(u64 chain, NsysExport::Process& process) {
     const auto found = chain == kAbsent ? chains_.end() : chains_.find(chain);
     if (found == chains_.end()) return kAbsent;
+    const auto [known, is_new] = process.stacks.try_emplace(chain, kAbsent);
+    u64& frame = known->second;
+    if (!is_new) return frame;
     std::vector<Link>& links = found->second;
     std::sort(links.begin(), links.end(), [](const Link& a, const Link& b) { return a.depth > b.depth; });
-    u64 frame = kAbsent;
     for (const Link& link : links) {
       frame = process.frames.child(frame, either(unless_zero(link.address), link.symbol), [&] {
         return model::Frame{
@@ -148,8 +150,7 @@ void read_nvtx(NsysExport& file) {
   for (Rows row(file.database, "NVTX_EVENTS"); row.next();) {
     const u64 type = row["eventType"], global = row["globalTid"], thread = NsysExport::thread_of(global);
     if (type == kThreadName) {
-      file.process(global).source->process.thread_names[thread] =
-          file.strings->find(nvtx_text(file, row)).value_or("");
+      file.process(global).source->process.thread_names[thread] = file.text(nvtx_text(file, row));
     }
     schema::Range range{.start = file.time(row["start"]),
                         .end = file.time(row["end"]),

@@ -9,6 +9,7 @@
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/program.h"
+#include "base/shell.h"
 #include "base/strings.h"
 #include "import/database.h"
 
@@ -16,14 +17,6 @@ namespace warpsight::import {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string shell_word(const std::string& text) {
-  constexpr std::string_view kPlain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./";
-  if (text.find_first_not_of(kPlain) == std::string::npos) return text;
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
 
 std::string last_line(const std::string& log) {
   const auto text = read_file(log);
@@ -72,24 +65,22 @@ void open_report(const std::string& report, Imported& into, model::Progress& pro
   }
   const std::string output = folder + "/report.sqlite";
   std::error_code ignored;
-  if (const Status exported = export_to(report, folder, output)) {
-    progress.total += fs::file_size(output, ignored);
-    open_database(output, report, into, progress);
-  } else {
-    into.unreadable.push_back(exported.error().message);
-  }
-  fs::remove_all(folder, ignored);
+  const std::shared_ptr<void> remover(nullptr, [&](void*) { fs::remove_all(folder, ignored); });
+  if (const Status exported = export_to(report, folder, output); !exported)
+    return into.unreadable.push_back(exported.error().message);
+  progress.total += fs::file_size(output, ignored);
+  open_database(output, report, into, progress);
 }
 
-bool recognises(std::string_view head) { return head.starts_with("NVIDIA Tegra Profiler Report"); }
+bool is_nsys_report(std::string_view head) { return head.starts_with("NVIDIA Tegra Profiler Report"); }
 
-void open(const std::vector<std::string>& paths, Imported& into, model::Progress& progress) {
+void open_nsys_reports(const std::vector<std::string>& paths, Imported& into, model::Progress& progress) {
   open_each(paths, into, progress,
             [&](size_t i, Imported& result) { open_report(paths[i], result, progress); });
 }
 
 }  // namespace
 
-const Importer kNsysReportImporter{".nsys-rep .qdrep", recognises, open};
+const Importer kNsysReportImporter{".nsys-rep .qdrep", is_nsys_report, open_nsys_reports};
 
 }  // namespace warpsight::import

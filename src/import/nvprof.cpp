@@ -27,7 +27,7 @@ u64 field(std::string_view blob, size_t index) {
 }
 
 u64 thread_of(Rows& row) { return row["objectKind"] == kThread ? field(row.bytes("objectId"), 1) : kAbsent; }
-MemoryKind memory_kind(u64 stored) { return enum_up_to(MemoryKind::managed_static, stored); }
+MemoryKind nvprof_memory_kind(u64 stored) { return enum_up_to(MemoryKind::managed_static, stored); }
 
 class NvprofReader {
  public:
@@ -62,7 +62,11 @@ class NvprofReader {
     const auto found = names_.find(id);
     return found == names_.end() ? StringId::absent : found->second;
   }
-  std::string text(u64 id) const { return std::string(strings_->find(name(id)).value_or("")); }
+  std::string text(u64 id) const {
+    const std::string_view found = strings_->find(name(id)).value_or("");
+    database_.allowance().spend(found.size());
+    return std::string(found);
+  }
 
   template <class Event>
   void add_timed(Rows& row, Event event) {
@@ -107,15 +111,15 @@ class NvprofReader {
       for (Rows row(database_, activity(kind)); row.next();) {
         schema::Copy copy = read_copy(row);
         copy.correlation = either(unless_zero(id32(row["runtimeCorrelationId"])), copy.correlation);
-        copy.source_kind = memory_kind(row["srcKind"]);
-        copy.destination_kind = memory_kind(row["dstKind"]);
+        copy.source_kind = nvprof_memory_kind(row["srcKind"]);
+        copy.destination_kind = nvprof_memory_kind(row["dstKind"]);
         copy.flags = either(row["flags"], 0) & schema::Copy::kAsync;
         add_timed(row, copy);
       }
     }
     for (Rows row(database_, activity("MEMSET")); row.next();) {
       schema::Memset memset = read_memset(row);
-      memset.memory_kind = memory_kind(row["memoryKind"]);
+      memset.memory_kind = nvprof_memory_kind(row["memoryKind"]);
       memset.flags = either(row["flags"], 0) & schema::Memset::kAsync;
       add_timed(row, memset);
     }

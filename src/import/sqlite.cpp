@@ -19,6 +19,9 @@ namespace {
 
 // Offsets in the file's header.
 constexpr size_t kPageSize = 16, kWriteVersion = 18, kReadVersion = 19, kPageCount = 28, kHeaderBytes = 100;
+// SQLite takes about one step for each cell, and a cell has a byte at least.
+constexpr int kStepsBetweenChecks = 10'000;
+constexpr u64 kBytesOfStep = 16;
 
 u64 big_endian(std::string_view bytes) {
   u64 value = 0;
@@ -56,8 +59,18 @@ Status Database::open(const std::string& file) {
       sqlite3_open_v2(is_cut_ ? ":memory:" : immutable_uri(file).c_str(), &connection, flags, nullptr);
   connection_.reset(connection, sqlite3_close_v2);
   if (code != SQLITE_OK) return cannot_read(sqlite3_errstr(code));
-  // A view is a program, which might never end.
+  // A view or a virtual table is a program, which might never end.
   sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
+  sqlite3_drop_modules(connection, nullptr);
+  sqlite3_limit(connection, SQLITE_LIMIT_LENGTH, kLargestValue);
+  // A table whose pages point to the same pages again has rows without end.
+  allowance_ = {*size, Allowance::kForeignRatio};
+  sqlite3_progress_handler(
+      connection, kStepsBetweenChecks,
+      [](void* allowance) {
+        return static_cast<Allowance*>(allowance)->try_spend(kBytesOfStep * kStepsBetweenChecks) ? 0 : 1;
+      },
+      &allowance_);
   // On a read-only connection, this only makes SQLite use what it can of a damaged list of tables.
   sqlite3_db_config(connection, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, nullptr);
   if (is_cut_) {
@@ -126,13 +139,32 @@ void Database::show_progress() {
   progress_.done += static_cast<u64>(pages) * page_bytes_;
 }
 
+bool Database::has_computed_column(const std::string& table) {
+  constexpr int kHiddenColumn = 6, kComputed = 2;
+  sqlite3_stmt* statement = nullptr;
+  sqlite3_prepare_v2(connection_.get(), ("PRAGMA table_xinfo(" + table + ")").c_str(), -1, &statement,
+                     nullptr);
+  bool found = false;
+  while (sqlite3_step(statement) == SQLITE_ROW)
+    found |= sqlite3_column_int(statement, kHiddenColumn) == kComputed;
+  sqlite3_finalize(statement);
+  return found;
+}
+
 Rows::Rows(Database& database, const std::string& table, const std::string& condition)
     : database_(database), table_(table), statement_(nullptr, sqlite3_finalize) {
   const std::string sql = "SELECT * FROM " + table + (condition.empty() ? "" : " WHERE " + condition);
   sqlite3_stmt* statement = nullptr;
   const int code = sqlite3_prepare_v2(database.connection_.get(), sql.c_str(), -1, &statement, nullptr);
   statement_.reset(statement);
-  if (code != SQLITE_OK && code != SQLITE_ERROR) database.damaged_.insert(table);
+  if (code == SQLITE_OK && !database.has_computed_column(table)) return;
+  // A view may give the same errors about what it names.
+  const std::string cause = sqlite3_errmsg(database.connection_.get());
+  const bool is_missing =
+      code == SQLITE_ERROR &&
+      (cause == "no such table: " + table || (cause.starts_with("no such column") && database.has(table)));
+  if (!is_missing) database.damaged_.insert(table);
+  statement_.reset();
 }
 
 bool Rows::next() {
@@ -140,6 +172,10 @@ bool Rows::next() {
   if (++rows_ % 4096 == 0) database_.show_progress();
   const int code = sqlite3_step(statement_.get());
   if (code == SQLITE_ROW) return true;
+  // If that is why SQLite stopped.
+  database_.allowance_.spend(0);
+  if (code == SQLITE_TOOBIG)
+    throw PastLimit(fmt::format("it has a cell of more than {} MiB", kLargestValue / kMiB));
   if (code != SQLITE_DONE) database_.damaged_.insert(table_);
   statement_.reset();
   return false;
@@ -171,7 +207,9 @@ std::string_view Rows::bytes(Column column) {
   const int index = find(column);
   const void* const data = index < 0 ? nullptr : sqlite3_column_blob(statement_.get(), index);
   if (data == nullptr) return {};
-  return {static_cast<const char*>(data), static_cast<size_t>(sqlite3_column_bytes(statement_.get(), index))};
+  const auto size = static_cast<size_t>(sqlite3_column_bytes(statement_.get(), index));
+  database_.allowance_.spend(size);
+  return {static_cast<const char*>(data), size};
 }
 
 }  // namespace warpsight::import

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/limits.h"
 #include "base/result.h"
 #include "model/parallel.h"
 #include "model/quality.h"
@@ -30,6 +31,7 @@ class Rows {
   // `condition` is SQL. If it names a column that is missing, there are no rows.
   Rows(Database& database, const std::string& table, const std::string& condition = "");
 
+  // It throws PastLimit, as does bytes().
   bool next();
   // An integer's 64 bits; kAbsent for NULL, as for -1.
   u64 operator[](Column column);
@@ -60,6 +62,9 @@ class Database {
   // The first few tables' names, for a message.
   std::string some_tables();
 
+  // For what is made of the rows, beyond reading them.
+  Allowance& allowance() { return allowance_; }
+
   bool is_sound() const { return !is_cut_ && damaged_.empty(); }
   // Adds what could not be read so far.
   void report(model::Defects& defects) const;
@@ -68,9 +73,11 @@ class Database {
   friend class Rows;
   Status open_intact_pages(int descriptor, u64 bytes);
   void show_progress();
+  bool has_computed_column(const std::string& table);
 
   std::string path_;
   model::Progress& progress_;
+  Allowance allowance_{0, Allowance::kForeignRatio};
   u64 page_bytes_ = 0;
   bool is_cut_ = false;
   std::set<std::string> damaged_;  // tables

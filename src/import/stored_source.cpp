@@ -75,6 +75,14 @@ bool StoredSource::used_gpu() const {
          0;
 }
 
+u64 StoredSource::description_bytes() const {
+  u64 bytes = 0;
+  for (const auto& [key, value] : process.properties) bytes += key.size() + value.size();
+  for (const auto& [id, device] : process.devices)
+    bytes += sizeof device + device.name.size() + device.uuid.size();
+  return bytes;
+}
+
 void StoredSource::declare_traced(std::string_view always) {
   using schema::Table;
   std::string kinds(always);
@@ -115,6 +123,9 @@ void StoredSource::move_clock(u64 shift, u64 untaken) {
 
 void StoredSource::finish(u64 began) {
   flush();
+  if (strings_->has_cut())
+    defects.remarks.push_back(
+        {"Names of more than 1 MiB were cut there. Those that begin alike count as one."});
   process.began = std::min(model::is_time(began) ? began : kAbsent, model::first_event_time(*this));
 }
 

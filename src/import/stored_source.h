@@ -24,7 +24,6 @@ class StoredSource : public model::Source {
   void add(const Row& row) {
     static_assert(static_cast<size_t>(Row::kTable) < kTables);
     Pending& pending = pending_[static_cast<size_t>(Row::kTable)];
-    if (pending.rows == 0) pending.bytes.reserve(kBlockRows * sizeof row);
     pending.bytes.append(reinterpret_cast<const char*>(&row), sizeof row);
     if (++pending.rows % kBlockRows == 0) store(Row::kTable);
   }
@@ -34,6 +33,8 @@ class StoredSource : public model::Source {
   // Sets property::kTrace to the kinds in `always`, and those others of which there are rows.
   void declare_traced(std::string_view always);
   bool used_gpu() const;
+  // About the memory of the properties and devices, which a file may give once for all its processes.
+  u64 description_bytes() const;
 
   // Makes the rows that were added readable.
   void flush();

@@ -6,9 +6,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/limits.h"
+
 namespace warpsight::import {
 
 schema::StringId StringArena::intern(std::string_view text) {
+  has_cut_ |= text.size() > kLongestName;
+  text = text.substr(0, kLongestName);
   const auto hash = static_cast<std::uint32_t>(XXH3_64bits(text.empty() ? "" : text.data(), text.size()));
   const size_t mask = slots_.size() - 1;
   size_t place = hash & mask;
@@ -28,9 +32,10 @@ std::optional<std::string_view> StringArena::find(schema::StringId id) const {
 }
 
 std::string_view StringArena::keep(std::string_view text) {
-  constexpr size_t kPageBytes = 64 * kKiB;
+  // Small at first, since a file may hold thousands of processes.
+  const size_t page_bytes = 256 << std::min<size_t>(pages_.size(), 8);
   if (pages_.empty() || pages_.back().size() + text.size() > pages_.back().capacity()) {
-    pages_.emplace_back().reserve(std::max(kPageBytes, text.size()));
+    pages_.emplace_back().reserve(std::max(page_bytes, text.size()));
   }
   std::string& page = pages_.back().append(text);
   return std::string_view(page).substr(page.size() - text.size());

@@ -15,9 +15,11 @@ namespace warpsight::import {
 // range a name of its own.
 class StringArena {
  public:
+  // Text past kLongestName is cut.
   schema::StringId intern(std::string_view text);
   // Valid as long as the arena.
   std::optional<std::string_view> find(schema::StringId id) const;
+  bool has_cut() const { return has_cut_; }
 
  private:
   struct Slot {
@@ -31,6 +33,7 @@ class StringArena {
   std::deque<std::string> pages_;
   std::deque<std::string_view> texts_;
   std::vector<Slot> slots_ = std::vector<Slot>(256);
+  bool has_cut_ = false;
 };
 
 }  // namespace warpsight::import

@@ -10,8 +10,9 @@ namespace {
 
 // Small enough that a piece and the parser's index of it stay in the processor's cache.
 constexpr size_t kPieceBytes = 256 * kKiB;
-constexpr size_t kLongestValue = 64 * kMiB;
 constexpr size_t kLongestHeaderValue = kMiB;
+// Each takes as long as a hundred sound ones.
+constexpr u64 kMostMalformedEvents = 100'000;
 
 class TraceReader {
  public:
@@ -42,14 +43,16 @@ class TraceReader {
   // False if there is no more to read, or no room for it. The first byte is kept free for a bracket.
   bool fill() {
     const size_t kept = end_ - begin_;
-    if (ended_ || kept >= kLongestValue) return false;
-    const size_t wanted = std::max(kPieceBytes, kept);
+    outline_.has_huge_value = !ended_ && kept >= kLargestValue;
+    if (ended_ || outline_.has_huge_value) return false;
+    const size_t wanted = std::min<size_t>(std::max(kPieceBytes, kept), kLargestValue - kept);
     buffer_.resize(std::max(buffer_.size(), 1 + kept + wanted + 1 + TraceParser::kPadding));
     std::memmove(buffer_.data() + 1, buffer_.data() + begin_, kept);
     const size_t count = stream_.read({buffer_.data() + 1 + kept, wanted});
     begin_ = 1;
     end_ = 1 + kept + count;
     ended_ = count < wanted;
+    if (ended_) last_phase_ = std::string_view(buffer_.data(), end_).rfind("\"ph\"");
     return count > 0;
   }
 
@@ -116,7 +119,7 @@ class TraceReader {
     // The parser looks one byte further if the brackets do not match.
     const char next = std::exchange(buffer_[begin_ + length + 1], ' ');
     const auto* events = parser_.parse_events({buffer_.data() + begin_ - 1, length + 2});
-    if (events != nullptr) take_(*events);
+    if (events != nullptr) hand_over(*events);
     buffer_[begin_ - 1] = before;
     buffer_[begin_ + length] = after;
     buffer_[begin_ + length + 1] = next;
@@ -137,7 +140,7 @@ class TraceReader {
       const bool is_object = text().front() == '{';
       const bool was_read = is_object && (parse_in_place(*length) || parse_mended(*length));
       if (!was_read) {
-        if (is_object || !in_garbage) ++outline_.malformed_events;
+        if (is_object || !in_garbage) count_malformed_event();
         begin_ += *length;
       }
       in_garbage = !was_read;
@@ -145,7 +148,21 @@ class TraceReader {
   }
 
   // In what is left of a broken event, a bracket is more likely an argument's than the list's.
-  bool closes_list() const { return ended_ && text().find("\"ph\"") == std::string_view::npos; }
+  bool closes_list() const {
+    return ended_ && (last_phase_ == std::string_view::npos || last_phase_ < begin_);
+  }
+
+  void hand_over(const std::vector<TraceEvent>& events) {
+    sound_events_ += events.size();
+    take_(events);
+  }
+
+  void count_malformed_event() {
+    if (++outline_.malformed_events > std::max(kMostMalformedEvents, sound_events_) &&
+        (outline_.has_event_list || parser_.met_event()))
+      throw PastLimit("more than " + std::to_string(kMostMalformedEvents) +
+                      " of its events, and most, are not valid JSON");
+  }
 
   bool parse_mended(size_t length) {
     std::string array = "[" + mend_strings(text().substr(0, length)) + "]";
@@ -153,7 +170,7 @@ class TraceReader {
     array.resize(size + TraceParser::kPadding);
     const auto* events = parser_.parse_events({array.data(), size});
     if (events == nullptr) return false;
-    take_(*events);
+    hand_over(*events);
     begin_ += length;
     return true;
   }
@@ -165,6 +182,8 @@ class TraceReader {
   std::string buffer_ = " ";
   size_t begin_ = 1, end_ = 1;
   bool ended_ = false;
+  size_t last_phase_ = 0;  // where the last "ph" stands in the buffer, once the file has ended
+  u64 sound_events_ = 0;
 };
 
 }  // namespace

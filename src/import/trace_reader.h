@@ -15,6 +15,7 @@ struct TraceOutline {
   bool has_event_list = false;  // "traceEvents", or a bare array of events
   bool is_cut = false;          // the text ends before the JSON does
   bool has_more = false;        // text follows that could not be read
+  bool has_huge_value = false;  // that is because a value is over kLargestValue
   u64 malformed_events = 0;
 };
 

@@ -18,6 +18,7 @@ struct IndexedFile {
   std::string path;
   format::Identity identity;
   format::Index index;
+  Allowance allowance;  // what its rows leave for its texts
 };
 
 // The files of one process, by sequence number.
@@ -28,18 +29,32 @@ Result<IndexedFile> index_file(const std::string& path) {
   if (!reader) return reader.error();
   auto index = reader->index();
   if (!index) return index.error();
-  return IndexedFile{path, reader->identity(), std::move(*index)};
+  const auto size = reader->size();
+  if (!size) return size.error();
+  // A chunk of equal rows takes no room, however many it has.
+  constexpr u64 kBytesOfRow = 64;
+  Allowance allowance(*size, Allowance::kOwnRatio);
+  try {
+    for (const format::Chunk& chunk : index->chunks) allowance.spend(kBytesOfRow * chunk.header.rows);
+  } catch (const PastLimit& limit) {
+    return Error{limit.about(path)};
+  }
+  return IndexedFile{path, reader->identity(), std::move(*index), allowance};
 }
 
 // Builds one process's source. Every chunk's checksum is tested here, so that damage is reported alike
 // whichever tables and times a verb goes on to read.
 class Loader {
  public:
-  explicit Loader(const Parts& parts) {
+  Result<std::unique_ptr<model::Source>> read(const Parts& parts) && {
     for (const auto& [sequence, file] : parts) source_->parts.push_back({file.path, file.identity, {}});
     size_t part = 0;
     for (const auto& [sequence, file] : parts) {
-      load(file, part, part + 1 == parts.size());
+      try {
+        load(file, part, part + 1 == parts.size());
+      } catch (const PastLimit& limit) {
+        return Error{limit.about(file.path)};
+      }
       ++part;
     }
     facts_.finish();
@@ -52,9 +67,8 @@ class Loader {
     const u64 earliest = source_->process.number(schema::property::kProcessStart).value_or(0);
     source_->process.began = model::is_time(created) ? created : first_event;
     if (first_event >= earliest) source_->process.began = std::min(source_->process.began, first_event);
+    return std::unique_ptr<model::Source>(std::move(source_));
   }
-
-  std::unique_ptr<model::Source> take() { return std::move(source_); }
 
  private:
   void lose(std::string message) { source_->defects.remarks.push_back({std::move(message), true}); }
@@ -63,9 +77,12 @@ class Loader {
     auto reader = format::Reader::open(file.path);
     if (!reader) return lose(reader.error().message);
     u64 damaged = file.index.missing_chunks;
+    Allowance allowance = file.allowance;
     for (const format::Chunk& chunk : file.index.chunks) {
-      if (chunk.header.type == format::kStringsChunk && !add_strings(*reader, chunk, part)) ++damaged;
+      if (chunk.header.type == format::kStringsChunk && !add_strings(*reader, chunk, part, allowance))
+        ++damaged;
     }
+    source_->parts[part].order_strings();
 
     WstFacts::Watermark watermark;
     const auto texts = source_->open();
@@ -75,7 +92,7 @@ class Loader {
       if (!schema::find_layout(*table)->is_fact) {
         if (!add_block(*reader, chunk, *table, part)) ++damaged;
       } else if (schema::Batch batch(*table); reader->read_table(chunk, batch)) {
-        facts_.add(batch, part, *texts, watermark);
+        facts_.add(batch, part, *texts, watermark, allowance);
       } else {
         ++damaged;
       }
@@ -98,13 +115,13 @@ class Loader {
     }
   }
 
-  bool add_strings(format::Reader& reader, const format::Chunk& chunk, size_t part) {
-    WstSource::StringChunk strings{chunk};
-    const bool sound = reader.read_strings(chunk, [&](schema::StringId id, std::string_view) {
-      strings.first_id = std::min(strings.first_id, static_cast<u64>(id));
-      strings.last_id = std::max(strings.last_id, static_cast<u64>(id));
+  bool add_strings(format::Reader& reader, const format::Chunk& chunk, size_t part, Allowance& allowance) {
+    std::vector<u64> ids;
+    const bool sound = reader.read_strings(chunk, [&](schema::StringId id, std::string_view text) {
+      allowance.spend(text.size());
+      ids.push_back(static_cast<u64>(id));
     });
-    if (sound) source_->parts[part].strings.push_back(strings);
+    if (sound) source_->parts[part].add_strings(chunk, std::move(ids));
     return sound;
   }
 
@@ -134,6 +151,7 @@ class Loader {
 
   // The time before counts as not captured.
   void begin_midway(u64 time) {
+    source_->process.begins_midway = true;
     std::vector<schema::Window>& windows = source_->process.windows;
     if (!source_->process.text(schema::property::kCapture)) windows.assign(1, {time});
     for (schema::Window& window : windows) window.start = std::min(std::max(window.start, time), window.end);
@@ -157,12 +175,12 @@ class Loader {
   WstFacts facts_{*source_};
 };
 
-bool recognises(std::string_view head) {
+bool is_recording(std::string_view head) {
   const std::string_view magic(format::kMagic.data(), format::kMagic.size());
   return magic.starts_with(head.substr(0, magic.size()));
 }
 
-void open(const std::vector<std::string>& paths, Imported& into, model::Progress& /*progress*/) {
+void open_recordings(const std::vector<std::string>& paths, Imported& into, model::Progress& /*progress*/) {
   std::vector<Result<IndexedFile>> files(paths.size(), Error{});
   model::run_in_parallel(paths.size(), [&](size_t i) { files[i] = index_file(paths[i]); });
 
@@ -177,19 +195,28 @@ void open(const std::vector<std::string>& paths, Imported& into, model::Progress
         numbers.try_emplace({file->identity.run, file->identity.process}, processes.size());
     if (is_new) processes.emplace_back();
     // Of two copies of a file, the one with more in it counts.
-    IndexedFile& kept = processes[number->second][file->identity.sequence];
-    if (kept.path.empty() || kept.index.chunks.size() < file->index.chunks.size()) kept = std::move(*file);
+    Parts& parts = processes[number->second];
+    const u64 sequence = file->identity.sequence;
+    const auto kept = parts.find(sequence);
+    if (kept == parts.end() || kept->second.index.chunks.size() < file->index.chunks.size())
+      parts.insert_or_assign(sequence, std::move(*file));
   }
 
+  std::vector<std::unique_ptr<model::Source>> sources(processes.size());
+  std::vector<std::string> refusals(processes.size());
+  model::run_in_parallel(processes.size(), [&](size_t i) {
+    auto source = Loader().read(processes[i]);
+    if (source) sources[i] = std::move(*source);
+    if (!source) refusals[i] = source.error().message;
+  });
   const size_t first = into.sources.size();
-  into.sources.resize(first + processes.size());
-  model::run_in_parallel(processes.size(),
-                         [&](size_t i) { into.sources[first + i] = Loader(processes[i]).take(); });
+  for (size_t i = 0; i < sources.size(); ++i)
+    sources[i] ? into.sources.push_back(std::move(sources[i])) : into.unreadable.push_back(refusals[i]);
   name_frames(std::span(into.sources).subspan(first));
 }
 
 }  // namespace
 
-const Importer kWstImporter{format::kExtension, recognises, open};
+const Importer kWstImporter{format::kExtension, is_recording, open_recordings};
 
 }  // namespace warpsight::import

@@ -17,10 +17,13 @@ constexpr double kLargestSlew = 0.001;
 
 }  // namespace
 
-void WstFacts::add(const schema::Batch& batch, size_t part, model::BlockReader& texts, Watermark& watermark) {
+void WstFacts::add(const schema::Batch& batch, size_t part, model::BlockReader& texts, Watermark& watermark,
+                   Allowance& allowance) {
   model::Process& process = source_.process;
   const auto text = [&](schema::StringId id) {
-    return std::string(texts.text(WstSource::qualify(id, part)).value_or(""));
+    const std::string_view found = texts.text(WstSource::qualify(id, part)).value_or("");
+    allowance.spend(found.size());
+    return std::string(found);
   };
   for (size_t i = 0; i < batch.size(); ++i) {
     switch (batch.table()) {
@@ -86,6 +89,7 @@ void WstFacts::add(const schema::Batch& batch, size_t part, model::BlockReader& 
       }
       case Table::checkpoint: {
         const auto row = batch.row<schema::Checkpoint>(i);
+        if (model::is_time(row.time)) process.last_checkpoint = row.time;
         if (model::is_time(row.complete_until)) watermark.complete_until = row.complete_until;
         if (row.dropped_records != kAbsent) watermark.dropped_records = row.dropped_records;
         break;

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/limits.h"
 #include "import/wst_source.h"
 
 namespace warpsight::import {
@@ -18,7 +19,8 @@ class WstFacts {
   explicit WstFacts(WstSource& source) : source_(source) {}
 
   // `texts` reads the source, whose part `part` the batch comes from.
-  void add(const schema::Batch& batch, size_t part, model::BlockReader& texts, Watermark& watermark);
+  void add(const schema::Batch& batch, size_t part, model::BlockReader& texts, Watermark& watermark,
+           Allowance& allowance);
   // True if there were capture windows and all had closed by then.
   bool capture_ended_by(u64 time) const;
   void finish();

@@ -17,7 +17,7 @@ struct Strings {
     u64 id;
     size_t offset, size;
   };
-  const WstSource::StringChunk* chunk = nullptr;
+  const format::Chunk* chunk = nullptr;
   std::vector<Entry> entries;  // by id
   std::string bytes;
 
@@ -61,11 +61,10 @@ class WstReader : public model::BlockReader {
     if (!recent_.empty() && part == recent_part_) {
       if (const auto found = recent_.front().find(id)) return found;
     }
-    for (const WstSource::StringChunk& chunk : source_.parts[part].strings) {
-      if (id < chunk.first_id || id > chunk.last_id) continue;
-      if (const auto found = load(part, chunk).find(id)) return found;
-    }
-    return std::nullopt;
+    const auto& runs = source_.parts[part].string_runs;
+    const auto run = std::partition_point(runs.begin(), runs.end(), [&](auto& r) { return r.last_id < id; });
+    if (run == runs.end() || run->first_id > id) return std::nullopt;
+    return load(part, source_.parts[part].strings[run->chunk]).find(id);
   }
 
  private:
@@ -77,7 +76,7 @@ class WstReader : public model::BlockReader {
     return &files_.emplace(part, std::move(*reader)).first->second;
   }
 
-  const Strings& load(size_t part, const WstSource::StringChunk& chunk) {
+  const Strings& load(size_t part, const format::Chunk& chunk) {
     recent_part_ = part;
     if (const auto found = loaded_.find(&chunk); found != loaded_.end()) {
       recent_.splice(recent_.begin(), recent_, found->second);
@@ -90,7 +89,7 @@ class WstReader : public model::BlockReader {
     Strings& strings = recent_.emplace_front(Strings{.chunk = &chunk});
     loaded_[&chunk] = recent_.begin();
     if (format::Reader* reader = file(part)) {
-      reader->read_strings(chunk.chunk, [&](schema::StringId id, std::string_view text) {
+      reader->read_strings(chunk, [&](schema::StringId id, std::string_view text) {
         strings.entries.push_back({static_cast<u64>(id), strings.bytes.size(), text.size()});
         strings.bytes += text;
       });
@@ -107,11 +106,33 @@ class WstReader : public model::BlockReader {
   std::map<size_t, format::Reader> files_;
   std::list<Strings> recent_;  // the last used first
   size_t recent_part_ = 0;     // of that one
-  std::map<const WstSource::StringChunk*, std::list<Strings>::iterator> loaded_;
+  std::map<const format::Chunk*, std::list<Strings>::iterator> loaded_;
   size_t string_bytes_ = 0;
 };
 
 }  // namespace
+
+void WstSource::Part::add_strings(const format::Chunk& chunk, std::vector<u64> ids) {
+  if (!std::is_sorted(ids.begin(), ids.end())) std::sort(ids.begin(), ids.end());
+  for (size_t i = 0; i < ids.size(); ++i) {
+    if (i == 0 || ids[i] - ids[i - 1] > 1) string_runs.push_back({ids[i], ids[i], strings.size()});
+    string_runs.back().last_id = ids[i];
+  }
+  strings.push_back(chunk);
+}
+
+void WstSource::Part::order_strings() {
+  std::stable_sort(string_runs.begin(), string_runs.end(),
+                   [](const StringRun& a, const StringRun& b) { return a.first_id < b.first_id; });
+  // An id may be defined again, with the same text.
+  size_t kept = 0;
+  for (StringRun run : string_runs) {
+    if (kept > 0 && run.last_id <= string_runs[kept - 1].last_id) continue;
+    if (kept > 0) run.first_id = std::max(run.first_id, string_runs[kept - 1].last_id + 1);
+    string_runs[kept++] = run;
+  }
+  string_runs.resize(kept);
+}
 
 std::unique_ptr<model::BlockReader> WstSource::open_as_recorded() const {
   return std::make_unique<WstReader>(*this);

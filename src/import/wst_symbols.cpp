@@ -54,7 +54,9 @@ void name_frames(std::span<const std::unique_ptr<model::Source>> sources) {
     }
     resolver.look_up();
     for (model::Source* source : members) {
-      for (const std::string& binary : resolver.name_frames(source->process)) {
+      const auto missing = resolver.name_frames(source->process);
+      if (!missing) source->defects.remarks.push_back({missing.error().message});
+      for (const std::string& binary : missing ? *missing : std::set<std::string>()) {
         source->defects.remarks.push_back({"Call sites in " + binary +
                                            " are addresses: that build of it is not here, and the "
                                            "recording's `symbols` folder lacks it. Copy the "

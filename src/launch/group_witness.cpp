@@ -11,6 +11,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "launch/children.h"
+
 namespace warpsight::launch {
 namespace {
 
@@ -30,6 +32,7 @@ void shed_launchers_name() {
 
 [[noreturn]] void testify(int questions, int answers) {
   shed_launchers_name();
+  release_inherited_pipes();
   for (unsigned char signal = 0; ::read(questions, &signal, 1) == 1;) {
     sigset_t asked;
     ::sigemptyset(&asked);
@@ -43,10 +46,10 @@ void shed_launchers_name() {
 
 }  // namespace
 
-GroupWitness::~GroupWitness() {
+void GroupWitness::dismiss() {
   if (pid_ <= 0) return;
   ::kill(pid_, SIGKILL);
-  ::waitpid(pid_, nullptr, 0);
+  ::waitpid(std::exchange(pid_, -1), nullptr, 0);
 }
 
 void GroupWitness::start() {
@@ -70,8 +73,12 @@ bool GroupWitness::also_got(int signal) {
   if (pid_ <= 0 || !questions_.write(std::string(1, static_cast<char>(signal)))) return false;
   pollfd answered{answers_.descriptor(), POLLIN, 0};
   char got = 'n';
-  return ::poll(&answered, 1, kAnswerTimeoutMs) == 1 && ::read(answers_.descriptor(), &got, 1) == 1 &&
-         got == 'y';
+  if (::poll(&answered, 1, kAnswerTimeoutMs) == 1 && ::read(answers_.descriptor(), &got, 1) == 1)
+    return got == 'y';
+  // It was stopped or killed, and a late answer would be taken for the next.
+  dismiss();
+  start();
+  return false;
 }
 
 }  // namespace warpsight::launch

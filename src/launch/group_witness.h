@@ -13,7 +13,7 @@ class GroupWitness {
   GroupWitness() = default;
   GroupWitness(const GroupWitness&) = delete;
   GroupWitness& operator=(const GroupWitness&) = delete;
-  ~GroupWitness();
+  ~GroupWitness() { dismiss(); }
 
   // The signals in question must be blocked.
   void start();
@@ -21,6 +21,8 @@ class GroupWitness {
   bool also_got(int signal);
 
  private:
+  void dismiss();
+
   pid_t pid_ = -1;
   File questions_;
   File answers_;

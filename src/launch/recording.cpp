@@ -6,7 +6,6 @@
 #include <filesystem>
 
 #include "base/strings.h"
-#include "format/code_file.h"
 #include "format/costs.h"
 #include "format/folder.h"
 #include "format/reader.h"
@@ -81,7 +80,6 @@ Status Recording::clear_earlier(bool force) const {
     earlier.rank_.reset();
     if (Status cleared = earlier.clear_earlier(force); !cleared) return cleared;
     std::error_code ignored;
-    fs::remove_all(fs::path(repeat) / "symbols", ignored);
     fs::remove(repeat, ignored);
   }
   ::unlink(format::unfinished_repeats_mark(folder_).c_str());
@@ -100,7 +98,7 @@ Status Recording::clear_earlier(bool force) const {
   }
   if (std::error_code ignored; has_replaced) fs::remove(handoff::request_path(folder_), ignored);
   // Peers may be writing theirs.
-  if (has_replaced && !is_shared()) format::remove_code(folder_);
+  if (has_replaced && !is_shared()) format::remove_symbols_and_code(folder_);
   return {};
 }
 

@@ -6,17 +6,21 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 
 #include "base/environment.h"
 #include "base/file.h"
 #include "base/strings.h"
+#include "launch/children.h"
 
 namespace warpsight::launch {
 namespace {
 
 constexpr int kNotFound = 127;
 constexpr int kCannotRun = 126;
+constexpr int kMostLastSignals = 8;
 
 Target::Failure explain(const std::string& program, int code) {
   if (code != ENOENT) {
@@ -32,9 +36,14 @@ Target::Failure explain(const std::string& program, int code) {
   return {kNotFound, "cannot run " + program + ": its interpreter was not found. Check its first line."};
 }
 
-}  // namespace
+// A shell goes on with its loop after Ctrl-C, unless the command died of it.
+void die_of_interrupt() {
+  std::fflush(nullptr);
+  std::signal(SIGINT, SIG_DFL);
+  std::raise(SIGINT);
+}
 
-Target::~Target() { restore_signals(); }
+}  // namespace
 
 std::optional<Target::Failure> Target::check(const std::string& program) {
   std::vector<std::string> candidates;
@@ -57,50 +66,21 @@ std::optional<Target::Failure> Target::check(const std::string& program) {
   return explain(program, code);
 }
 
-void Target::take_signals() {
-  // Job control stops and continues the whole group by itself, and faults are the launcher's own.
-  ::sigfillset(&taken_);
-  for (const int own :
-       {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) {
-    ::sigdelset(&taken_, own);
-  }
-  ::sigprocmask(SIG_BLOCK, &taken_, &original_mask_);
-  // If our parent left SIGCHLD ignored, the system would discard the exit status.
-  struct sigaction by_default {};
-  by_default.sa_handler = SIG_DFL;
-  ::sigaction(SIGCHLD, &by_default, &original_child_action_);
-  holds_signals_ = true;
-}
-
-void Target::restore_signals() {
-  if (!holds_signals_) return;
-  // Those that were meant for the target must not kill the launcher before it has printed the summary.
-  const timespec at_once{};
-  while (::sigtimedwait(&taken_, nullptr, &at_once) > 0) continue;
-  // Nor must printing it to a closed pipe or a full file change the exit status.
-  for (const int from_output : {SIGPIPE, SIGXFSZ}) std::signal(from_output, SIG_IGN);
-  ::sigaction(SIGCHLD, &original_child_action_, nullptr);
-  ::sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
-}
-
 std::optional<Target::Failure> Target::start(const std::vector<std::string>& command) {
   std::vector<char*> argv;
   argv.reserve(command.size() + 1);
   for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
   argv.push_back(nullptr);
 
-  take_signals();
-  witness_.start();
   // The pipe closes when exec succeeds, and carries its errno when it fails.
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) return explain(command.front(), errno);
   const File from_child(ends[0]);
   File to_parent(ends[1]);
-  pid_ = ::fork();
+  pid_ = fork_dependent();
   if (pid_ < 0) return explain(command.front(), errno);
   if (pid_ == 0) {
-    ::sigaction(SIGCHLD, &original_child_action_, nullptr);
-    ::sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
+    signals_.restore_settings();
     ::execvp(argv.front(), argv.data());
     const int code = errno;
     [[maybe_unused]] const ssize_t written = ::write(to_parent.descriptor(), &code, sizeof code);
@@ -116,20 +96,21 @@ std::optional<Target::Failure> Target::start(const std::vector<std::string>& com
 }
 
 std::optional<int> Target::wait_for(Nanoseconds limit) {
-  const timespec timeout{static_cast<time_t>(limit / kSecond), static_cast<long>(limit % kSecond)};
-  siginfo_t signal{};
-  if (::sigtimedwait(&taken_, &signal, &timeout) > 0 && signal.si_signo != SIGCHLD) pass_on(signal);
+  signals_.relay(pid_, limit);
+  siginfo_t change{};
+  ::waitid(P_PID, static_cast<id_t>(pid_), &change, WEXITED | WSTOPPED | WNOHANG | WNOWAIT);
+  if (change.si_pid != pid_) return std::nullopt;
+  // Signals from before the change, while its pid cannot yet be another's. Their sender may never stop.
+  for (int taken = 0; taken < kMostLastSignals && signals_.relay(pid_, 0);) ++taken;
   int status = 0;
-  if (::waitpid(pid_, &status, WNOHANG) != pid_) return std::nullopt;
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
-void Target::pass_on(const siginfo_t& signal) {
-  // The launcher's own, such as SIGPIPE from printing a summary to a closed pipe.
-  if (signal.si_code == SI_USER && signal.si_pid == ::getpid()) return;
-  // Many programs take a second Ctrl-C or SIGTERM as the order to abandon their clean-up.
-  if (witness_.also_got(signal.si_signo) && ::getpgid(pid_) == ::getpgrp()) return;
-  ::kill(pid_, signal.si_signo);
+  if (::waitpid(pid_, &status, WNOHANG | WUNTRACED) != pid_) return std::nullopt;
+  if (WIFSTOPPED(status)) {
+    signals_.stop_with(pid_, WSTOPSIG(status));
+    return std::nullopt;
+  }
+  if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
+  if (WTERMSIG(status) == SIGINT && signals_.was_interrupted_at_terminal()) std::atexit(die_of_interrupt);
+  return 128 + WTERMSIG(status);
 }
 
 }  // namespace warpsight::launch

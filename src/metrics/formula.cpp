@@ -65,7 +65,12 @@ class FormulaParser {
   Formula formula_;
 };
 
-Result<Formula> Formula::parse(std::string_view text) { return FormulaParser(text).parse(); }
+Result<Formula> Formula::parse(std::string_view text) {
+  constexpr size_t kLongest = 4096;
+  if (text.size() > kLongest)
+    return Error{"a formula has at most " + std::to_string(kLongest) + " characters"};
+  return FormulaParser(text).parse();
+}
 
 Formula Formula::of(const std::string& operand) {
   Formula formula;

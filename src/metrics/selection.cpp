@@ -18,6 +18,10 @@ namespace {
 constexpr std::array<std::string_view, 6> kCompletions{
     "", ".sum", ".pct", ".ratio", ".pct_of_peak_sustained_elapsed", ".avg.pct_of_peak_sustained_elapsed"};
 
+constexpr size_t kMostWords = 4096, kLongestWord = 512;
+// Each is compared with every name.
+constexpr size_t kMostWordsCorrected = 8;
+
 bool matches(const std::string& pattern, const std::string& name) {
   return ::fnmatch(pattern.c_str(), name.c_str(), FNM_CASEFOLD) == 0;
 }
@@ -43,12 +47,15 @@ size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 std::string nearest(const std::string& word, const std::vector<std::string>& names) {
-  constexpr size_t kLongestCompared = 200, kShown = 3;
+  constexpr size_t kShown = 3;
+  const size_t farthest = 2 + word.size() / 4;
   std::vector<std::pair<size_t, std::string>> ranked;
   for (const std::string& name : names) {
-    const size_t distance = edit_distance(word.substr(0, kLongestCompared), name);
-    if (distance <= 2 + word.size() / 4 || name.find(word) != std::string::npos)
-      ranked.emplace_back(distance, name);
+    const bool holds_word = name.find(word) != std::string::npos;
+    if (!holds_word && std::max(name.size(), word.size()) - std::min(name.size(), word.size()) > farthest)
+      continue;
+    const size_t distance = edit_distance(word, name);
+    if (distance <= farthest || holds_word) ranked.emplace_back(distance, name);
   }
   std::stable_sort(ranked.begin(), ranked.end(),
                    [](const auto& a, const auto& b) { return a.first < b.first; });
@@ -79,7 +86,10 @@ class Selector {
   }
 
   void add_word(const std::string& word) {
-    if (is_group(word)) {
+    if (word.size() > kLongestWord) {
+      complain("'" + word.substr(0, 40) + "...' is not a metric: it has more than " +
+               std::to_string(kLongestWord) + " characters.");
+    } else if (is_group(word)) {
       for (const Entry& entry : catalogue()) {
         if (is_in_group(entry, word)) add_entry(entry);
       }
@@ -168,16 +178,19 @@ class Selector {
 
   void add_vendors(const std::string& word) {
     const std::string* base = base_of(word);
+    const bool corrects = selection.problems.size() < kMostWordsCorrected;
     if (base == nullptr) {
+      const std::string problem = "'" + word + "' is not a metric of " + chip_.name() + ".";
+      if (!corrects) return complain(problem);
       std::vector<std::string> names = chip_.bases();
       for (const Entry& entry : catalogue()) names.push_back(entry.name);
-      return complain("'" + word + "' is not a metric of " + chip_.name() + "." +
-                      nearest(word.substr(0, word.find('.')), names));
+      return complain(problem + nearest(word.substr(0, word.find('.')), names));
     }
     const std::string given = word.substr(base->size());
     const auto suffix = complete(*base, given);
     if (!suffix)
-      return complain(*base + " has no suffix '" + given + "'." + nearest(given, suffixes_of(*base)));
+      return complain(*base + " has no suffix '" + given + "'." +
+                      (corrects ? nearest(given, suffixes_of(*base)) : ""));
     if (*suffix != given)
       selection.notes.push_back(*base + given + " is completed to " + *base + *suffix + ".");
     add_whole(*base, *suffix);
@@ -228,8 +241,16 @@ bool is_sure(const std::string& word) {
 }
 
 Selection select(std::string_view list, const Chip& chip) {
+  const std::vector<std::string> words = split_list(list);
+  if (words.size() > kMostWords) {
+    return {.problems = {"the list has more than " + std::to_string(kMostWords) +
+                         " words. Name groups, or patterns such as 'dram__*'."}};
+  }
   Selector selector(chip);
-  for (const std::string& word : split_list(list)) selector.add_word(word);
+  std::set<std::string_view> seen;
+  for (const std::string& word : words) {
+    if (seen.insert(word).second) selector.add_word(word);
+  }
   return std::move(selector.selection);
 }
 

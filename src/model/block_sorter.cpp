@@ -49,6 +49,14 @@ void order_by_time(std::span<const u64> times, std::vector<std::uint32_t>& order
   }
 }
 
+// Blocks are merged by their bounds, so a row that lies before them would come out of order. Its time counts
+// as invalid.
+bool void_early_times(SortedBlock& rows, u64 earliest) {
+  if (rows.times.empty() || !is_time(rows.times.front()) || rows.times.front() >= earliest) return false;
+  for (u64& start : rows.batch.column(0)) start = start < earliest ? 0 : start;
+  return true;
+}
+
 }  // namespace
 
 schema::ColumnSet time_columns(schema::Table table) {
@@ -65,8 +73,10 @@ bool has_valid_times(const schema::Batch& batch, size_t row) {
 
 std::unique_ptr<SortedBlock> BlockSorter::read(size_t block, std::unique_ptr<SortedBlock> rows) {
   if (!reader_->read(block, rows->batch) || rows->batch.size() != source_.blocks[block].rows) return nullptr;
-  place_in_time(rows->batch, rows->times);
-  if (!std::is_sorted(rows->times.begin(), rows->times.end())) sort(*rows);
+  do {
+    place_in_time(rows->batch, rows->times);
+    if (!std::is_sorted(rows->times.begin(), rows->times.end())) sort(*rows);
+  } while (void_early_times(*rows, source_.blocks[block].earliest));
   return rows;
 }
 

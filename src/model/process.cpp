@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/limits.h"
 #include "base/strings.h"
 
 namespace warpsight::model {
@@ -31,7 +32,7 @@ std::vector<const Frame*> Process::stack(u64 id) const {
     found.push_back(&frame->second);
     for (const Frame& outer : frame->second.inlined_into) found.push_back(&outer);
     // Also ends the loop that a damaged file could hold.
-    if (frame->second.parent >= frame->first) break;
+    if (frame->second.parent >= frame->first || found.size() >= kDeepestStack) break;
   }
   return found;
 }

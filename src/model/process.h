@@ -47,6 +47,8 @@ struct Process {
   std::map<u64, Frame> frames;
   std::vector<schema::Window> windows;  // by start
   u64 began = schema::kAbsent;          // when recording began: no later than the first timed event
+  u64 last_checkpoint = schema::kAbsent;
+  bool begins_midway = false;  // its earlier files are gone, and with them the start of its first window
 
   std::optional<std::string> text(std::string_view key) const;
   std::optional<u64> number(std::string_view key) const;

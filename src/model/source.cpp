@@ -48,6 +48,7 @@ bool Source::has_any(std::initializer_list<schema::Table> tables) const {
 void Source::shift_clock(std::int64_t by) {
   shift_ += by;
   shift(process.began, by);
+  shift(process.last_checkpoint, by);
   for (Block& block : blocks) {
     shift(block.earliest, by);
     shift(block.latest, by);

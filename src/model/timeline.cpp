@@ -71,8 +71,16 @@ std::unique_ptr<SortedBlock> Timeline::blank_for(const Run& run) {
 
 bool Timeline::load(Run& run) {
   const u64 expected = source_.blocks[run.block].rows;
-  make_room(expected);
   const bool is_first_read = !unread_.empty() && &run == &runs_[unread_.back()];
+  constexpr u64 kTolerableRereads = 4;
+  if (is_first_read) {
+    rows_to_read_again_ += kTolerableRereads * expected;
+  } else if (rows_to_read_again_ >= expected) {
+    rows_to_read_again_ -= expected;
+  } else {
+    most_held_rows_ += expected;
+  }
+  make_room(expected);
   if (is_first_read && ahead_.valid()) {
     run.rows = ahead_.get();
   } else {

@@ -28,7 +28,8 @@ struct Slice {
 // table that was named first comes first.
 class Timeline {
  public:
-  // Past this many rows in memory, the blocks that are needed last are dropped and read again later.
+  // Past this many rows in memory, the blocks that are needed last are dropped and read again later. The
+  // number grows if so many blocks are interleaved that reading them again would take most of the time.
   static constexpr size_t kMostHeldRows = size_t{1} << 19;
 
   // Blocks that lie wholly outside the window are skipped; the rest come whole. `progress` may be null.
@@ -86,6 +87,7 @@ class Timeline {
   std::vector<Head> queue_;  // a heap with the earliest first
   Run* finished_ = nullptr;  // its last slice is still in use
   size_t held_rows_ = 0;
+  u64 rows_to_read_again_ = 0;  // before more may be held
   u64 lost_rows_ = 0;
   std::vector<std::unique_ptr<SortedBlock>> spare_;  // one for each table, to reuse its memory
   std::vector<size_t> unread_;                       // runs, the next to be needed last

@@ -58,9 +58,19 @@ void FolderFollower::follow(const std::atomic<bool>& stop) {
 
 Status FolderFollower::list_files() {
   std::map<std::string, KnownFile> files;
+  if (Status listed = list_folder(folder_, files); !listed) return listed;
+  files_ = std::move(files);
+  return {};
+}
+
+Status FolderFollower::list_folder(const std::string& folder, std::map<std::string, KnownFile>& files) {
   std::error_code error;
-  for (fs::directory_iterator entry(folder_, error); !error && entry != fs::directory_iterator();
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
+    if (folder == folder_ && entry->path().filename().string().starts_with("repeat-") &&
+        list_folder(entry->path(), files) && !std::exchange(has_told_of_repeats_, true))
+      say_(folder_ +
+           " holds the runs of --repeat, and the counters add them up. Name a repeat-N folder for one.");
     struct stat facts {};
     if (entry->path().extension() != format::kExtension || ::stat(entry->path().c_str(), &facts) != 0 ||
         !S_ISREG(facts.st_mode))
@@ -68,7 +78,6 @@ Status FolderFollower::list_files() {
     files.emplace(entry->path(), examine(entry->path(), facts.st_ino, static_cast<u64>(facts.st_size)));
   }
   if (error) return Error{error.message()};
-  files_ = std::move(files);
   return {};
 }
 

@@ -28,6 +28,7 @@ class FolderFollower {
   };
 
   Status list_files();
+  Status list_folder(const std::string& folder, std::map<std::string, KnownFile>& files);
   KnownFile examine(const std::string& path, u64 inode, u64 size);
   void forget_processes();
   void report_state(bool is_readable);
@@ -39,7 +40,7 @@ class FolderFollower {
   std::map<std::string, KnownFile> files_;
   std::map<format::Id, KnownProcess> processes_;
   u64 round_ = 0;
-  bool was_readable_ = true;
+  bool was_readable_ = true, has_told_of_repeats_ = false;
 };
 
 }  // namespace warpsight::monitor

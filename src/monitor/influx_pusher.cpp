@@ -115,12 +115,15 @@ void InfluxPusher::tell(const InfluxClient::Answer& answer) {
                    answer.kind == Kind::rejected ? "The points are dropped." : "The points are queued."));
 }
 
-void InfluxPusher::finish() {
+void InfluxPusher::finish(bool is_patient) {
   if (!thread_.joinable()) return;
   std::unique_lock lock(mutex_);
   is_finishing_ = true;
   changed_.notify_all();
-  must_end_ = !changed_.wait_for(lock, kLongestFinish, [this] { return has_ended_; });
+  const auto has_ended = [this] { return has_ended_; };
+  // The client's timeouts end a wait for a dead server, and the first failure ends the thread.
+  if (is_patient) changed_.wait(lock, has_ended);
+  must_end_ = !changed_.wait_for(lock, kLongestFinish, has_ended);
   lock.unlock();
   client_->interrupt();
   thread_.join();

@@ -20,13 +20,14 @@ class InfluxPusher {
   };
 
   InfluxPusher(std::unique_ptr<InfluxClient> client, u64 queue_bytes, Say say);
-  ~InfluxPusher() { finish(); }
+  ~InfluxPusher() { finish(false); }
 
   // It never waits for the server.
   void push(const Readings& readings, Nanoseconds time);
   Counts counts() const;
-  // Tries once more, for a few seconds. What is left then counts as dropped.
-  void finish();
+  // Tries once more, for a few seconds. What is left then counts as dropped. If `is_patient`, it goes on for
+  // as long as the server answers in time.
+  void finish(bool is_patient);
 
  private:
   struct Batch {

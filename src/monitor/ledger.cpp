@@ -5,7 +5,7 @@
 namespace warpsight::monitor {
 namespace {
 
-constexpr size_t kMostPending = 200'000;
+constexpr size_t kMostUnpublished = 200'000;
 // Hosts may come and go without end, as containers do.
 constexpr size_t kMostPlaces = 16384;
 
@@ -32,7 +32,7 @@ Ledger::Ledger(size_t top_kernels, std::optional<Pattern> filter, Say say)
 
 void Ledger::add(Change change) {
   pending_.push_back(std::move(change));
-  if (pending_.size() >= kMostPending) publish();
+  if (pending_.size() >= kMostUnpublished) publish();
 }
 
 Ledger::Job& Ledger::job_of(const Change& change) {

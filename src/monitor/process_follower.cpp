@@ -36,6 +36,7 @@ void ProcessFollower::move_to(u64 sequence, const std::string& path) {
          " were deleted or cut before they were read, so the counters lack their work. Record with a larger "
          "--max-size.");
   }
+  follows_gap_ = missed > 0 || (!sequence_ && sequence > 0);
   sequence_ = sequence;
   position_ = {};
   strings_ = {};
@@ -50,6 +51,7 @@ Status ProcessFollower::read(const Part& part, const std::atomic<bool>& stop) {
   if (!reader) return ::access(part.path.c_str(), F_OK) != 0 && errno == ENOENT ? Status() : reader.error();
   if (reader->identity().process != id_ || reader->identity().sequence != sequence_)
     return Error{part.path + " was replaced while it was read."};
+  if (follows_gap_) meter_.resume_at(reader->identity().created);
   const auto size = reader->size();
   if (!size) return size.error();
   while (!stop) {

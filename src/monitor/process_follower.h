@@ -39,7 +39,7 @@ class ProcessFollower {
   format::Position position_;
   FileStrings strings_;
   u64 size_read_ = 0;
-  bool has_trailer_ = false, has_told_of_damage_ = false, has_told_of_gap_ = false;
+  bool has_trailer_ = false, follows_gap_ = false, has_told_of_damage_ = false, has_told_of_gap_ = false;
 };
 
 }  // namespace warpsight::monitor

@@ -18,7 +18,9 @@ using schema::Kernel;
 using schema::StringId;
 using schema::Table;
 
-constexpr size_t kMostPending = 20'000, kMostKernelNames = 20'000, kMostReplays = 32'768;
+constexpr size_t kMostPending = 20'000, kMostReplays = 32'768;
+// A program that compiles kernels as it runs makes names without end. Each takes its text and some nodes.
+constexpr size_t kRoomForKernelNames = 64 * kMiB, kBytesBesideName = 192;
 
 // The labels of an enumeration, made once: rows are many.
 template <class Enum>
@@ -72,14 +74,14 @@ std::optional<schema::ColumnSet> ProcessMeter::columns_for(Table table) {
 }
 
 void ProcessMeter::begin_file() {
-  kernel_names_.clear();
+  forget_kernel_names();
   dropped_in_file_ = 0;
   notices_before_file_ = last_notice_;
 }
 
 void ProcessMeter::end_file() {
   is_introduced_ = true;
-  kernel_names_ = {};
+  forget_kernel_names();
   // Only files that roll have a successor.
   if (process_.text(property::kMaxSize)) return;
   for (auto& [device, busy] : busy_) busy.forget();
@@ -129,8 +131,13 @@ void ProcessMeter::add_work(const schema::Batch& batch) {
   }
 }
 
+void ProcessMeter::forget_kernel_names() {
+  kernel_names_ = decltype(kernel_names_)();
+  kernel_name_bytes_ = 0;
+}
+
 void ProcessMeter::name_kernels(std::span<const u64> ids, const LookUp& look_up) {
-  if (kernel_names_.size() > kMostKernelNames) kernel_names_.clear();
+  if (kernel_name_bytes_ > kRoomForKernelNames) forget_kernel_names();
   std::set<StringId> unknown;
   for (const u64 id : ids) {
     if (!kernel_names_.contains(id)) unknown.insert(StringId{id});
@@ -140,7 +147,9 @@ void ProcessMeter::name_kernels(std::span<const u64> ids, const LookUp& look_up)
   for (const StringId id : unknown) {
     const std::string name =
         texts[id].empty() ? std::string(analysis::kUnnamed) : analysis::demangle(texts[id]);
-    kernel_names_[static_cast<u64>(id)] = Label(name == kOther ? name + " (kernel)" : name);
+    const Label label(name == kOther ? name + " (kernel)" : name);
+    kernel_names_[static_cast<u64>(id)] = label;
+    kernel_name_bytes_ += label.text().size() + kBytesBesideName;
   }
 }
 
@@ -276,9 +285,11 @@ void ProcessMeter::add_window(const schema::Window& window) {
   if (window.start == last_window_.start && last_window_.end != kAbsent) return;
   last_window_ = window;
   if (!model::is_interval(window.start, window.end)) return;
-  ++closed_windows_;
-  traced_ += window.end - window.start;
-  count(Metric::traced_time, kAbsent, window.end - window.start);
+  const Nanoseconds length = window.end - std::clamp(resumed_at_, window.start, window.end);
+  const Nanoseconds whole = std::max({length, process_.number(property::kDutyTraced).value_or(0), u64{1}});
+  periods_ += resumed_at_ > window.start ? static_cast<double>(length) / static_cast<double>(whole) : 1;
+  traced_ += length;
+  count(Metric::traced_time, kAbsent, length);
 }
 
 void ProcessMeter::add_checkpoint(const schema::Checkpoint& checkpoint) {
@@ -314,12 +325,12 @@ void ProcessMeter::add_zeros() {
     count(Metric::sync_time, kAbsent, 0, label_for(kind));
 }
 
-// As analysis::find_duty_coverage has it, over the windows so far.
+// As analysis::find_duty_coverage has it, over the windows so far, of a process that runs on.
 double ProcessMeter::duty_scale() const {
   const auto traced = process_.number(property::kDutyTraced), period = process_.number(property::kDutyPeriod);
   if (!traced || !period || *traced == 0 || *traced > *period) return 0;
   const u64 open = last_window_.end == kAbsent || traced_ == 0 ? 1 : 0;
-  return static_cast<double>((closed_windows_ + open) * *period) /
+  return (periods_ + static_cast<double>(open)) * static_cast<double>(*period) /
          static_cast<double>(traced_ + open * *traced);
 }
 

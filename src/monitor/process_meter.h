@@ -24,6 +24,8 @@ class ProcessMeter {
   static std::optional<schema::ColumnSet> columns_for(schema::Table table);
 
   void begin_file();
+  // What came before that time was not read.
+  void resume_at(u64 time) { resumed_at_ = time; }
   void add(const schema::Batch& batch, const LookUp& look_up);
   void count_loss(Metric metric, u64 count);
   // Hands all to the ledger, once the process has said who it is.
@@ -51,6 +53,7 @@ class ProcessMeter {
 
   void add_work(const schema::Batch& batch);
   void add_kernels(const schema::Batch& batch, const LookUp& look_up);
+  void forget_kernel_names();
   void name_kernels(std::span<const u64> ids, const LookUp& look_up);
   void add_counters(const schema::Batch& batch, const LookUp& look_up);
   void match_replays();
@@ -72,8 +75,10 @@ class ProcessMeter {
   std::unordered_map<u64, Label> kernel_names_;  // by string id
   std::map<u64, BusyUnion> busy_;                // by device
   std::map<u64, Replay> replays_;                // by correlation
+  size_t kernel_name_bytes_ = 0;
   schema::Window last_window_;
-  u64 closed_windows_ = 0, dropped_in_file_ = 0;
+  double periods_ = 0;  // that the closed windows stand for
+  u64 resumed_at_ = 0, dropped_in_file_ = 0;
   std::optional<u64> notices_before_file_, last_notice_;
   Nanoseconds traced_ = 0;
 };

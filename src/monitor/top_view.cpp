@@ -133,9 +133,11 @@ render::Document TopView::update(const Readings& readings, Time now) {
     jobs.emplace_back(series.place.job.text());
     if (value == 0) document.quality.warn("The folder of " + jobs.back() + " cannot be read now.");
   }
-  document.title = fmt::format(
-      "{}: {} recording or killed", join(jobs, ", "),
-      render::counted(whole(totals(Metric::unfinished_processes).value_or(0)), "process", "processes"));
+  const u64 unfinished = whole(totals(Metric::unfinished_processes).value_or(0));
+  document.title =
+      join(jobs, ", ") + ": " +
+      (unfinished == 0 ? "no process is recording"
+                       : render::counted(unfinished, "process", "processes") + " still recording, or killed");
   for (size_t i = 0; i < kFamilies.size(); ++i) {
     const u64 count = whole(totals(static_cast<Metric>(i)).value_or(0));
     if (!kFamilies[i].is(Family::kLoss) || count == 0) continue;

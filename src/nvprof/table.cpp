@@ -76,6 +76,7 @@ class Printer {
         return;
       }
       std::vector<std::string> cells;
+      cells.reserve(line.cells.size());
       for (size_t i = 0; i < line.cells.size(); ++i) cells.push_back(text_of(line.cells[i], i));
       put(cells);
     });

@@ -23,7 +23,6 @@ using render::Unit;
 namespace property = schema::property;
 
 constexpr size_t kNameWidth = 72;
-constexpr size_t kMostTableRows = 500;
 // Of the hottest kernels. The first is listed whatever its length.
 constexpr size_t kMostListedInstructions = 30'000;
 
@@ -73,13 +72,13 @@ json column_json(const render::Column& column, size_t index, const std::vector<c
   if (!says_something) return nullptr;
   const bool is_name = column.unit == Unit::kernel_name;
   return {{"heading", column.heading},
-          {"is_text", is_name || column.unit == Unit::text || column.unit == Unit::whole_text},
+          {"is_text", render::is_text(column.unit)},
           {"cells", is_name ? render::shorten_names(cells, kNameWidth) : cells},
           {"keys", keys}};
 }
 
 // The sections as the terminal shows them, cell for cell and note for note.
-json tables_json(const Document& document) {
+json tables_json(const Document& document, size_t most_rows) {
   json tables = json::array();
   for (const Section& section : document.sections) {
     std::vector<const render::Values*> rows;
@@ -88,7 +87,8 @@ json tables_json(const Document& document) {
           section.shape == render::Shape::keyed && std::holds_alternative<std::nullptr_t>(row.back());
       if (!section.title.empty() && !is_hidden) rows.push_back(&row);
     }
-    const size_t more = rows.size() - std::min(rows.size(), kMostTableRows);
+    const bool is_cut = section.shape == render::Shape::list && !section.is_whole;
+    const size_t more = is_cut ? rows.size() - std::min(rows.size(), most_rows) : 0;
     rows.resize(rows.size() - more);
     json columns = json::array();
     for (size_t c = 0; c < section.columns.size(); ++c) {
@@ -108,14 +108,18 @@ json tables_json(const Document& document) {
   return tables;
 }
 
+Document keyed_only(Document document) {
+  std::erase_if(document.sections, [](const Section& section) { return section.key.empty(); });
+  return document;
+}
+
 Document source_document(const analysis::SourceReport& report, const std::string& subject) {
-  Document document = render::source_document(report, subject, true);
+  Document document = keyed_only(render::source_document(report, subject, true));
   size_t listed = 0;
   for (const analysis::SampledFunction& function : report.functions) {
     if (listed > 0 && listed + function.instructions.size() > kMostListedInstructions) break;
     listed += function.instructions.size();
   }
-  std::erase_if(document.sections, [](const Section& section) { return section.key.empty(); });
   for (Section& section : document.sections) {
     if (section.key == "listing") section.rows.resize(listed);
   }
@@ -135,6 +139,7 @@ json findings_json(const Results& results) {
 
 json kernels_json(const Results& results) {
   std::vector<std::string> names;
+  names.reserve(results.stats.kernels.size());
   for (const auto& [name, timing] : results.stats.kernels) names.push_back(analysis::demangle(name));
   const std::vector<std::string> short_names = render::shorten_names(names, kNameWidth);
   json kernels = json::array();
@@ -202,28 +207,29 @@ json why_missing(const model::Process& process, std::string_view key) {
 
 std::string results_json(const Results& results, const Request& request) {
   const std::string& subject = request.subject;
-  const Document stats = render::stats_document(results.stats, subject);
-  const Document diagnosis = render::diagnosis_document(results.diagnosis, subject, kMostTableRows, false);
-  const Document kernels = render::kernels_document(results.kernels, subject, results.kernels.kernels.size());
-  const Document memory = render::memory_document(results.memory, subject, std::nullopt);
-  Document source = results.source ? source_document(*results.source, subject) : Document();
-  const std::string source_json =
-      results.source ? verb_json(source, {"sampling", "kernels", "lines", "stalls", "listing"}) : "null";
-  const auto keyed_only = [](Document document) {
-    std::erase_if(document.sections, [](const Section& section) { return section.key.empty(); });
-    return document;
+  std::string text = R"({"about": )" + text_of(about_json(results, request));
+  json tables;
+  // One document at a time, since each may be large.
+  const auto add = [&](const char* verb, Document document, std::initializer_list<std::string_view> keys) {
+    tables[verb] = tables_json(document, request.most_table_rows);
+    text.append(fmt::format(R"(, "{}": )", verb)).append(verb_json(std::move(document), keys));
   };
-  const json tables{{"stats", tables_json(stats)},
-                    {"diagnose", tables_json(diagnosis)},
-                    {"kernels", tables_json(keyed_only(kernels))},
-                    {"memory", tables_json(memory)},
-                    {"source", tables_json(source)}};
-  return fmt::format(
-      R"({{"about": {}, "tables": {}, "stats": {}, "diagnose": {}, "kernels": {}, "memory": {}, "source": {}}})",
-      text_of(about_json(results, request)), text_of(tables),
-      verb_json(stats, {"totals", "kernels", "devices"}),
-      verb_json(diagnosis, {"run", "findings", "estimates", "accounts", "steps", "processes"}),
-      verb_json(kernels, {"kernels", "shapes", "ceilings"}), verb_json(memory, {}), source_json);
+  add("stats", render::stats_document(results.stats, subject), {"totals", "kernels", "devices"});
+  add("diagnose",
+      render::diagnosis_document(results.diagnosis, subject, request.selection,
+                                 std::max<u64>(request.most_table_rows, kUsualTableRows), false),
+      {"run", "findings", "estimates", "accounts", "steps", "processes"});
+  add("kernels", keyed_only(render::kernels_document(results.kernels, subject, request.selection, 0)),
+      {"kernels", "shapes", "ceilings"});
+  add("memory", render::memory_document(results.memory, subject, std::nullopt), {});
+  if (results.source) {
+    add("source", source_document(*results.source, subject),
+        {"sampling", "kernels", "lines", "stalls", "listing"});
+  } else {
+    tables["source"] = json::array();
+    text += R"(, "source": null)";
+  }
+  return std::move(text) + R"(, "tables": )" + text_of(tables) + "}";
 }
 
 std::string timeline_json(const std::vector<ProcessTracks>& processes, const Gathering& gathering,

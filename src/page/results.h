@@ -8,15 +8,19 @@
 
 namespace warpsight::page {
 
+inline constexpr u64 kUsualTableRows = 500;
+
 // What the user asked for.
 struct Request {
   const model::Job& job;
   const analysis::Filter& filter;
   analysis::CodeReaders readers;
-  std::string subject;  // names the inputs
-  std::string command;  // that makes this page, without --from, --to and the output
+  std::string subject;    // names the inputs
+  std::string selection;  // the inputs and the filter, for a shell
+  std::string command;    // that makes this page, without --from, --to and the output
   u64 budget_bytes = 0;
   model::Progress* progress = nullptr;
+  u64 most_table_rows = kUsualTableRows;
 };
 
 // The results of the reading verbs. They point into the job.

@@ -13,7 +13,7 @@ namespace fs = std::filesystem;
 constexpr int kOldestMajor = 12, kNewestMajor = 13;
 constexpr int kDefaultAlgorithm = -1;
 
-const char* describe(void* handle, int code) {
+const char* describe_cublas_error(void* handle, int code) {
   const auto function = reinterpret_cast<const char* (*)(int)>(dlsym(handle, "cublasGetStatusName"));
   return function ? function(code) : nullptr;
 }
@@ -43,7 +43,7 @@ Result<Cublas> Cublas::open(const std::string& hint, int driver_version, TestGpu
     if (loaded == nullptr && paths.size() == 1)
       return Error{std::string("cuBLAS cannot be loaded: ") + dlerror()};
     if (loaded == nullptr) continue;
-    Cublas cublas(Library(loaded, describe), path);
+    Cublas cublas(Library(loaded, describe_cublas_error), path);
     const Library& library = cublas.library_;
     Status ready = cublas.checked("cublasCreate", library.try_call("cublasCreate_v2", &cublas.handle_));
     if (ready)

@@ -5,7 +5,7 @@
 namespace warpsight::probe {
 namespace {
 
-const char* describe(void* handle, int code) {
+const char* describe_cupti_error(void* handle, int code) {
   const char* name = nullptr;
   Library(handle, nullptr).try_call("cuptiGetResultString", code, &name);
   return name;
@@ -28,7 +28,7 @@ void ask_cupti() {
   if (!driver_version) return answer_error("cupti_starts", "there is no driver to try it with");
 
   void* subscriber = nullptr;
-  const Library library(loaded->handle, describe);
+  const Library library(loaded->handle, describe_cupti_error);
   if (library.call("cupti_starts", "cuptiSubscribe", &subscriber, &ignore_callback,
                    static_cast<void*>(nullptr))) {
     answer("cupti_starts", 1);

@@ -18,7 +18,7 @@ constexpr Attribute kAttributes[] = {
     {"gpu.peak_memory_clock_khz", 36},  {"gpu.memory_bus_bits", 37},
 };
 
-const char* describe(void* handle, int code) {
+const char* describe_driver_error(void* handle, int code) {
   const char* name = nullptr;
   Library(handle, nullptr).try_call("cuGetErrorName", code, &name);
   return name;
@@ -61,7 +61,7 @@ std::string uuid_text(const Uuid& bytes) {
 }
 
 std::optional<Library> open_driver(std::string_view key) {
-  return Library::open(key, "libcuda.so.1", describe);
+  return Library::open(key, "libcuda.so.1", describe_driver_error);
 }
 
 void ask_driver() {

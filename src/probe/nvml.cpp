@@ -20,7 +20,7 @@ struct ProcessInfo {
   unsigned gpu_instance, compute_instance;
 };
 
-const char* describe(void* handle, int code) {
+const char* describe_nvml_error(void* handle, int code) {
   const auto function = reinterpret_cast<const char* (*)(int)>(dlsym(handle, "nvmlErrorString"));
   return function ? function(code) : nullptr;
 }
@@ -94,7 +94,7 @@ void ask_device(const Library& nvml, Device device) {
 }  // namespace
 
 void ask_nvml() {
-  const auto nvml = Library::open("nvml", "libnvidia-ml.so.1", describe);
+  const auto nvml = Library::open("nvml", "libnvidia-ml.so.1", describe_nvml_error);
   if (!nvml || !nvml->call("nvml", "nvmlInit_v2")) return;
   ask_text(*nvml, "driver_version", "nvmlSystemGetDriverVersion");
   unsigned devices = 0;

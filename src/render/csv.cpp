@@ -11,7 +11,7 @@
 namespace warpsight::render {
 namespace {
 
-struct Cell {
+struct Field {
   std::string operator()(std::nullptr_t) const { return {}; }
   std::string operator()(NotApplicable) const { return {}; }
   std::string operator()(const Nested&) const { return {}; }
@@ -19,7 +19,7 @@ struct Cell {
   std::string operator()(u64 value) const { return fmt::format_int(value).str(); }
   std::string operator()(Estimate estimate) const { return (*this)(estimate.value); }
   std::string operator()(double value) const { return std::isfinite(value) ? format_exactly(value) : ""; }
-  std::string operator()(const analysis::CallSite& site) const { return (*this)(site.text()); }
+  std::string operator()(const Site& site) const { return (*this)(site.place->text()); }
   std::string operator()(const std::string& raw) const {
     std::string text = inert_in_spreadsheet(printable(raw));
     if (text.find_first_of(",\"") == std::string::npos) return text;
@@ -60,6 +60,7 @@ void write_csv(const Document& document, const Style& style, std::FILE* out) {
 
   for (const Section* section : sections) {
     std::vector<size_t> places;
+    places.reserve(section->columns.size());
     for (const Column& column : section->columns)
       places.push_back(column.key.empty() ? 0 : place_of(column.key));
     std::vector<std::string> cells(keys.size());
@@ -67,7 +68,7 @@ void write_csv(const Document& document, const Style& style, std::FILE* out) {
     std::string line;
     section->for_each_row(style.top, [&](const Values& row) {
       for (size_t c = 0; c < row.size(); ++c) {
-        if (places[c] != 0) cells[places[c]] = std::visit(Cell(), row[c]);
+        if (places[c] != 0) cells[places[c]] = std::visit(Field(), row[c]);
       }
       line.clear();
       for (const std::string& cell : cells) line.append(cell).append(1, ',');

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/names.h"
+#include "base/shell.h"
 #include "render/diagnosis_sections.h"
 #include "render/short_names.h"
 #include "render/text.h"
@@ -31,7 +32,7 @@ Findings findings_to_show(const ProcessDiagnosis& process, bool all) {
 
 std::string title_of(const Finding& finding) {
   if (!finding.kernel) return finding.title;
-  return finding.title + ": " + fit(printable(compact_name(analysis::demangle(*finding.kernel))), 60);
+  return finding.title + ": " + short_name(analysis::demangle(*finding.kernel), 60);
 }
 
 // Of a finding that lies in the steady state.
@@ -39,8 +40,12 @@ std::optional<u64> saving_per_step(const ProcessDiagnosis& process, const Findin
   if (finding.of_kernel_time || process.steps.count < 2 || finding.last < process.steps.start ||
       finding.occurrences < 2)
     return std::nullopt;
-  return ns(finding.saving) /
-         (process.steps.count + (finding.first < process.steps.start ? process.steps.warm_up : 0));
+  const diagnosis::Steps& steps = process.steps;
+  if (finding.first >= steps.start) return ns(finding.saving) / steps.count;
+  if (steps.start_up > 0) return ns(finding.saving) / (steps.count + steps.warm_up);
+  // The window begins with a part of a step.
+  return static_cast<u64>(static_cast<double>(finding.saving) * static_cast<double>(steps.each()) /
+                          static_cast<double>(steps.end));
 }
 
 Section findings_section(std::string_view key, const ProcessDiagnosis& process, const Findings& findings,
@@ -51,6 +56,7 @@ Section findings_section(std::string_view key, const ProcessDiagnosis& process, 
                    {"title"},
                    {"saving_ns"},
                    {"saving_per_step_ns"},
+                   {"of_kernel_ns"},
                    {"call_site"},
                    {"kernel"},
                    {"evidence"},
@@ -59,15 +65,18 @@ Section findings_section(std::string_view key, const ProcessDiagnosis& process, 
                    {"occurrences"},
                    {"from_ns"},
                    {"to_ns"},
-                   {"covered_by"}}};
+                   {"covered_by"},
+                   {"after_findings"}}};
   for (const Finding* finding : findings) {
-    section.rows.push_back({std::string(finding->rule), title_of(*finding), ns(finding->saving),
-                            or_null(saving_per_step(process, *finding)), or_null(finding->call_site),
-                            finding->kernel ? Value(analysis::demangle(*finding->kernel)) : nullptr,
-                            finding->evidence, finding->fix, finding->assumes, finding->occurrences,
-                            known_if(!finding->of_kernel_time, process.zero - origin + ns(finding->first)),
-                            known_if(!finding->of_kernel_time, process.zero - origin + ns(finding->last)),
-                            finding->covered_by ? Value(std::string(*finding->covered_by)) : nullptr});
+    section.rows.push_back(
+        {std::string(finding->rule), title_of(*finding), ns(finding->saving),
+         or_null(saving_per_step(process, *finding)),
+         known_if(finding->of_kernel_time.has_value(), ns(finding->of_kernel_time.value_or(0))),
+         or_null(finding->call_site), finding->kernel ? Value(analysis::demangle(*finding->kernel)) : nullptr,
+         finding->evidence, finding->fix, finding->assumes, finding->occurrences,
+         known_if(!finding->of_kernel_time, process.zero - origin + ns(finding->first)),
+         known_if(!finding->of_kernel_time, process.zero - origin + ns(finding->last)),
+         finding->covered_by ? Value(std::string(*finding->covered_by)) : nullptr, finding->after_findings});
   }
   return section;
 }
@@ -86,6 +95,7 @@ Section spelled_out(const ProcessDiagnosis& process, const Finding& finding, con
 }
 
 std::string say_healthy(const ProcessDiagnosis& process) {
+  if (process.misses_selection) return "No GPU work is in this selection, so there is nothing to diagnose.";
   if (!process.has_work && process.source->process.number(schema::property::kCounterPasses))
     return "No GPU work follows the last replayed launch. Record without --metrics for a diagnosis.";
   if (!process.has_work) return "No GPU work was recorded, so there is nothing to diagnose.";
@@ -103,8 +113,9 @@ std::string say_what_is_left(const ProcessDiagnosis& process) {
                      format_fraction(share_of_wall(computing, process)));
 }
 
-Section healthy_section(const ProcessDiagnosis& process, const std::string& subject) {
+Section healthy_section(const ProcessDiagnosis& process, const std::string& selection) {
   constexpr size_t kKernelsShown = 3;
+  if (process.misses_selection) return {.notes = {say_healthy(process)}};
   Section section{
       "",
       say_healthy(process),
@@ -117,7 +128,7 @@ Section healthy_section(const ProcessDiagnosis& process, const std::string& subj
   }
   if (!section.rows.empty()) {
     section.notes.push_back(fmt::format("{} `warpsight stats {} --by line` shows where they are launched.",
-                                        say_what_is_left(process), subject));
+                                        say_what_is_left(process), selection));
   }
   return section;
 }
@@ -135,7 +146,7 @@ std::string command_line_of(const model::Process& process) {
   return fmt::format("{}", fmt::join(words, " "));
 }
 
-Section counters_section(const Diagnosis& diagnosis, const std::string& subject) {
+Section counters_section(const Diagnosis& diagnosis, const std::string& selection) {
   const ProcessDiagnosis& process = diagnosis.processes.front();
   const bool is_offered = diagnosis.could_read_counters && !process.kernels.empty();
   const std::string command =
@@ -143,10 +154,9 @@ Section counters_section(const Diagnosis& diagnosis, const std::string& subject)
   Section section{"counters", "", {{"counters_command"}}, {{known_if(is_offered, command)}}, Shape::bare};
   if (is_offered) {
     section.notes.push_back(fmt::format(
-        "Uncoalesced accesses, bank conflicts, divergence, low occupancy, spills and idle tensor cores show "
-        "only in "
-        "counters. Read them with `{}`, then give `warpsight diagnose` that recording together with {}.",
-        command, subject));
+        "Uncoalesced accesses, bank conflicts, divergence, low occupancy and spills show only in counters. "
+        "Read them with `{}`, then give `warpsight diagnose` that recording together with {}.",
+        command, selection));
   }
   return section;
 }
@@ -180,27 +190,42 @@ Section closing_section(const ProcessDiagnosis& process, size_t listed, size_t s
   return section;
 }
 
+// Helpers, such as those of torch.compile, start CUDA and do nothing with it.
+bool several_have_work(const Diagnosis& diagnosis) {
+  return std::count_if(diagnosis.processes.begin(), diagnosis.processes.end(),
+                       [](const ProcessDiagnosis& process) { return process.has_work; }) > 1;
+}
+
+// The straggler is a finding of the first process alone, but may be what another would gain from.
+Value first_rule(const ProcessDiagnosis& process) {
+  if (const Findings shown = findings_to_show(process, false); !shown.empty())
+    return std::string(shown.front()->rule);
+  if (process.combined_saving <= 0 || process.findings.empty() || !process.findings.front().covered_by)
+    return nullptr;
+  return std::string(*process.findings.front().covered_by);
+}
+
 Section processes_section(const Diagnosis& diagnosis) {
-  Section section{"processes",
-                  diagnosis.processes.size() > 1
-                      ? "Each process; the details are of the first (choose with --rank, or name its file)"
-                      : "",
-                  {{"host"},
-                   {"pid", "pid", Unit::id, 6},
-                   {"rank", "rank", Unit::id},
-                   {"wall_ns", "wall", Unit::duration},
-                   {"gpu_busy_ns", "GPU busy", Unit::duration, 7},
-                   {"combined_saving_ns", "fixes save", Unit::duration},
-                   {"confidence"},
-                   {"first_rule", "first finding"}}};
+  Section section{
+      "processes",
+      several_have_work(diagnosis)
+          ? "Each process; the details are of the first (choose with --rank or --device, or name its file)"
+          : "",
+      {{"host"},
+       {"pid", "pid", Unit::id, 6},
+       {"rank", "rank", Unit::id},
+       {"wall_ns", "wall", Unit::duration},
+       {"gpu_busy_ns", "GPU busy", Unit::duration, 7},
+       {"combined_saving_ns", "fixes save", Unit::duration},
+       {"confidence"},
+       {"first_rule", "first finding"}}};
   for (const ProcessDiagnosis& process : diagnosis.processes) {
     const model::Process& facts = process.source->process;
-    const Findings findings = findings_to_show(process, false);
     section.rows.push_back(
         {or_null(facts.text(schema::property::kHost)), or_null(facts.number(schema::property::kPid)),
          or_null(facts.number(schema::property::kRank)), ns(process.wall), ns(process.accounts.busy()),
-         Estimate{ns(process.combined_saving)}, confidence_of(process),
-         findings.empty() ? Value(nullptr) : std::string(findings.front()->rule)});
+         known_if(!process.misses_selection, Estimate{ns(process.combined_saving)}), confidence_of(process),
+         first_rule(process)});
   }
   return section;
 }
@@ -214,13 +239,14 @@ std::string describe_saving(const ProcessDiagnosis& process, const Finding& find
         format_fraction(static_cast<double>(finding.saving) / static_cast<double>(*finding.of_kernel_time)));
   }
   const auto per_step = saving_per_step(process, finding);
-  return fmt::format("~{} ({} of the run{})", format_duration(ns(finding.saving)),
+  return fmt::format("~{} ({} of the run{}{})", format_duration(ns(finding.saving)),
                      format_fraction(share_of_wall(finding.saving, process)),
-                     per_step ? ", " + format_duration(*per_step) + " a step" : "");
+                     per_step ? ", " + format_duration(*per_step) + " a step" : "",
+                     finding.after_findings ? ", once the findings are fixed" : "");
 }
 
-Document diagnosis_document(const Diagnosis& diagnosis, const std::string& subject, std::optional<u64> top,
-                            bool all) {
+Document diagnosis_document(const Diagnosis& diagnosis, const std::string& subject,
+                            const std::string& selection, std::optional<u64> top, bool all) {
   constexpr u64 kFindingsSpelledOut = 8;
   const ProcessDiagnosis& process = diagnosis.processes.front();
   const auto command = process.source->process.command();
@@ -236,11 +262,12 @@ Document diagnosis_document(const Diagnosis& diagnosis, const std::string& subje
        {{ns(process.wall), ns(process.unprofiled), ns(process.combined_saving), confidence_of(process)}},
        Shape::bare});
   Section doubts{"doubts", "", {{"message"}}};
+  doubts.is_whole = true;
   for (const std::string& doubt : process.doubts) doubts.rows.push_back({doubt});
   sections.push_back(doubts);
   sections.push_back(processes_section(diagnosis));
   sections.push_back(findings_section("findings", process, findings, diagnosis.origin));
-  if (findings_to_show(process, false).empty()) sections.push_back(healthy_section(process, subject));
+  if (findings_to_show(process, false).empty()) sections.push_back(healthy_section(process, selection));
   const size_t spelled =
       std::min<u64>(findings.size(), top.value_or(all ? findings.size() : kFindingsSpelledOut));
   for (size_t i = 0; i < spelled; ++i)
@@ -251,7 +278,7 @@ Document diagnosis_document(const Diagnosis& diagnosis, const std::string& subje
     sections.push_back(spelled_out(process, estimate, "Estimate from kernels' names:"));
   }
   sections.push_back(findings_section("estimates", process, estimates, diagnosis.origin));
-  sections.push_back(counters_section(diagnosis, subject));
+  sections.push_back(counters_section(diagnosis, selection));
   sections.push_back(closing_section(process, findings.size(), spelled));
 
   sections.push_back(accounts_section(process));
@@ -266,13 +293,13 @@ Document diagnosis_document(const Diagnosis& diagnosis, const std::string& subje
   return document;
 }
 
-Section top_findings_section(const Diagnosis& diagnosis, const std::string& subject) {
+Section top_findings_section(const Diagnosis& diagnosis, const std::string& selection) {
   constexpr size_t kFindingsShown = 3;
   const ProcessDiagnosis& process = diagnosis.processes.front();
   const Findings findings = findings_to_show(process, false);
   if (!process.has_work && findings.empty()) return {};
   if (findings.empty() && process.estimates.empty()) return {.notes = {say_healthy(process)}};
-  Section section{.title = diagnosis.processes.size() > 1
+  Section section{.title = several_have_work(diagnosis)
                                ? "Top findings for " + process.source->process.label()
                                : "Top findings"};
   for (size_t i = 0; i < std::min(findings.size(), kFindingsShown); ++i) {
@@ -285,7 +312,7 @@ Section top_findings_section(const Diagnosis& diagnosis, const std::string& subj
     section.notes.push_back(
         fmt::format("Estimate: {}. A fix may save {}.", estimate.title, describe_saving(process, estimate)));
   section.notes.push_back(
-      fmt::format("`warpsight diagnose {}` gives the evidence and the fixes. Confidence: {}.", subject,
+      fmt::format("`warpsight diagnose {}` gives the evidence and the fixes. Confidence: {}.", selection,
                   confidence_of(process)));
   return section;
 }

@@ -38,6 +38,8 @@ std::string describe(const PathPart& part) {
       return "delay before work starts on the GPU";
     case PathPart::Kind::start_up:
       return "start-up";
+    case PathPart::Kind::uncaptured:
+      return "between capture windows";
     default:
       return part.name + place;
   }
@@ -102,13 +104,18 @@ Section steps_section(const ProcessDiagnosis& process, u64 origin) {
                     format_duration(ns(steps.each())), format_duration(start),
                     steps.range ? "marked by \"" + *steps.range + "\"" : "found in the order of the work",
                     steps.warm_up > 0 ? fmt::format(", after {} of warm-up", steps.warm_up) : ""));
+    if (2 * process.accounts[Account::start_up] > process.wall) {
+      section.notes.push_back(fmt::format("Start-up is most of this run. --from {}ms judges the steps alone.",
+                                          start / kMillisecond));
+    }
   }
   return section;
 }
 
 std::vector<Section> critical_path_sections(const ProcessDiagnosis& process, std::optional<u64> top) {
   constexpr u64 kPartsShown = 5;
-  static constexpr std::array kKinds{"kernel", "copy", "call", "host_code", "delay", "start_up"};
+  static constexpr std::array kKinds{"kernel", "copy",     "call",      "host_code",
+                                     "delay",  "start_up", "uncaptured"};
   Section whole{"critical_path", "", {{"kind"}, {"name"}, {"call_site"}, {"ns"}, {"share"}, {"count"}}};
   Section shown{"",
                 "The critical path, which sets the wall time",

@@ -3,19 +3,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cstdlib>
-
+#include "base/environment.h"
+#include "base/strings.h"
 #include "render/output.h"
 
 namespace warpsight::render {
-namespace {
-
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-}  // namespace
 
 void Section::for_each_row(std::optional<u64> most, const RowSink& sink) const {
   u64 left = shape == Shape::list && !is_whole ? most.value_or(~u64{0}) : ~u64{0};
@@ -29,12 +21,12 @@ void Section::for_each_row(std::optional<u64> most, const RowSink& sink) const {
 Style table_style_for(std::FILE* out) {
   Style style;
   const bool is_terminal = ::isatty(::fileno(out)) != 0;
-  style.colour = is_terminal && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+  style.colour = is_terminal && !variable("NO_COLOR") && variable("TERM") != "dumb";
   if (winsize size{}; is_terminal && ::ioctl(::fileno(out), TIOCGWINSZ, &size) == 0 && size.ws_col > 0) {
     style.width = size.ws_col;
   }
-  if (const long columns = std::atol(std::string(variable("COLUMNS")).c_str()); columns > 0) {
-    style.width = static_cast<size_t>(columns);
+  if (const u64 columns = parse_count(variable("COLUMNS").value_or("")).value_or(0); columns > 0) {
+    style.width = columns;
   }
   return style;
 }

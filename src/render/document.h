@@ -22,13 +22,20 @@ struct Estimate {
   u64 value;
 };
 struct Section;
-// Rows inside a row, which only JSON shows.
+// Rows inside a row. Only JSON shows them, so they are made as it is written, from results that must still
+// be there.
 struct Nested {
-  std::shared_ptr<const Section> section;
+  std::function<Section()> make;
 };
-// nullptr: not collected. A call site is an object in JSON, and text elsewhere.
-using Value = std::variant<std::nullptr_t, NotApplicable, bool, u64, Estimate, double, std::string,
-                           analysis::CallSite, Nested>;
+// An object in JSON, and text elsewhere. It is held apart, or it would triple the size of every value.
+struct Site {
+  Site(const analysis::CallSite& site) : place(std::make_shared<const analysis::CallSite>(site)) {}
+
+  std::shared_ptr<const analysis::CallSite> place;
+};
+// nullptr: not collected.
+using Value =
+    std::variant<std::nullptr_t, NotApplicable, bool, u64, Estimate, double, std::string, Site, Nested>;
 using Values = std::vector<Value>;
 
 template <class T>
@@ -39,6 +46,10 @@ inline Value known_if(bool known, Value value) { return known ? std::move(value)
 
 // How the terminal shows a column.
 enum class Unit { text, whole_text, kernel_name, id, count, duration, instant, bytes, rate, fraction };
+
+inline bool is_text(Unit unit) {
+  return unit == Unit::text || unit == Unit::whole_text || unit == Unit::kernel_name;
+}
 
 struct Column {
   std::string_view key;      // in JSON and CSV; empty for the terminal alone
@@ -78,9 +89,19 @@ struct Document {
   model::Quality quality;
   std::vector<Section> sections;
   std::string_view estimates = "estimated to within 0.8%";  // what ~ means in the terminal
+
+  // A list in braces would copy every row.
+  template <class... Sections>
+  void add(Sections... more) {
+    (sections.push_back(std::move(more)), ...);
+  }
 };
 
 enum class Format { table, csv, json };
+
+// What people are shown of a list without --top, and of the warnings. CSV and JSON hold all.
+inline constexpr u64 kDefaultTop = 20;
+inline constexpr size_t kMostWarnings = 10;
 
 struct Style {
   Format format = Format::table;

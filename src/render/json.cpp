@@ -31,7 +31,8 @@ struct AppendValue {
   void operator()(Estimate estimate) const { (*this)(estimate.value); }
   void operator()(double value) const { json += std::isfinite(value) ? format_exactly(value) : "null"; }
   void operator()(const std::string& text) const { append_json_string(json, text); }
-  void operator()(const analysis::CallSite& site) const {
+  void operator()(const Site& held) const {
+    const analysis::CallSite& site = *held.place;
     const auto text = [](const std::string& part) { return known_if(!part.empty(), part); };
     for (const auto& [key, value] :
          {std::pair(R"({"file": )", text(site.file)), std::pair(R"(, "line": )", or_null(site.line)),
@@ -56,12 +57,13 @@ void append_fields(std::string& json, const Section& section, const Values& row,
 }
 
 void AppendValue::operator()(const Nested& nested) const {
+  const Section section = nested.make();
   json += '{';
-  for (const Values& row : nested.section->rows) {
-    if (&row != &nested.section->rows.front()) json += ", ";
+  for (const Values& row : section.rows) {
+    if (&row != &section.rows.front()) json += ", ";
     std::visit(*this, row.front());
     json += ": {";
-    append_fields(json, *nested.section, row, 1);
+    append_fields(json, section, row, 1);
     json += '}';
   }
   json += '}';

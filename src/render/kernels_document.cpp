@@ -39,6 +39,15 @@ Column device_column(const KernelReport& report, std::string_view key = "device"
   return {key, report.gpus.size() > 1 ? "GPU" : "", Unit::id};
 }
 
+// Runs on different machines may each have a GPU 0.
+Column model_column(const KernelReport& report, std::string_view key = "gpu") {
+  std::set<u64> ids;
+  for (const analysis::Gpu& gpu : report.gpus) ids.insert(gpu.id);
+  return {key, ids.size() < report.gpus.size() ? "model" : "", Unit::text, 8};
+}
+
+Value model_of(const analysis::Gpu& gpu) { return known_if(!gpu.device.name.empty(), gpu.device.name); }
+
 Value as_fraction(std::optional<double> value, double whole) {
   return value ? Value(*value / whole) : nullptr;
 }
@@ -90,6 +99,12 @@ void add_notes(const KernelReport& report, Section& section) {
         "block, "
         "registers and shared memory.");
   }
+  if (report.whole_graphs > 0) {
+    section.notes.push_back(
+        fmt::format("The shares leave out {}, which took {}.",
+                    counted(report.whole_graphs, "launch of a whole graph", "launches of whole graphs"),
+                    format_duration(report.whole_graph_ns)));
+  }
   if (any_shared(report)) {
     section.notes.emplace_back(
         "Samples count the whole GPU. The figures of a kernel that shared it with another stream or process "
@@ -110,6 +125,7 @@ Section kernels_section(const KernelReport& report) {
                           {"measured", report.asked_for_counters ? "measured" : "", Unit::count, 4},
                           {"timed"},
                           device_column(report),
+                          model_column(report),
                           {"bound", "bound"},
                           {"shared_with", any_shared(report) ? "shared with" : ""}} +
           kOccupancyColumns +
@@ -124,7 +140,8 @@ Section kernels_section(const KernelReport& report) {
     const ShapeMetrics& main = kernel.shapes.front();
     section.rows.push_back(Values{known_if(kernel.time_each() && total > 0, kernel.time_in_all() / total),
                                   known_if(kernel.timed > 0, kernel.total_ns), kernel.calls, kernel.measured,
-                                  kernel.timed, kernel.device, word_for(kernel.bound), shared_with(kernel)} +
+                                  kernel.timed, kernel.device, model_of(report.gpus[kernel.gpu]),
+                                  word_for(kernel.bound), shared_with(kernel)} +
                            occupancy_values(kernel, main) +
                            Values{spell_shape(main.shape), occupancy_limit(main),
                                   or_null(kernel.not_measured), nested_metrics(kernel),
@@ -158,6 +175,7 @@ Section shapes_section(const KernelReport& report) {
                                           {"measured"},
                                           {"shared_with"},
                                           device_column(report),
+                                          model_column(report),
                                           {"metrics"},
                                           {"name", "name", Unit::kernel_name}}};
   for (const KernelMetrics& kernel : report.kernels) {
@@ -174,7 +192,8 @@ Section shapes_section(const KernelReport& report) {
         std::transform(sides.begin(), sides.end(), std::back_inserter(row), present);
       section.rows.push_back(row + Values{one.occupancy ? Value(one.occupancy->blocks) : nullptr,
                                           occupancy_limit(one), one.timed, one.measured, shared_with(one),
-                                          kernel.device, nested_metrics(one), name});
+                                          kernel.device, model_of(report.gpus[kernel.gpu]),
+                                          nested_metrics(one), name});
     }
   }
   return section;
@@ -200,6 +219,7 @@ Section roofline_section(const KernelReport& report) {
   section.columns.insert(section.columns.end(), {{"", "time", Unit::duration, 4},
                                                  {"", "bound", Unit::text, 9},
                                                  device_column(report, ""),
+                                                 model_column(report, ""),
                                                  {"", "name", Unit::kernel_name}});
   for (const KernelMetrics& kernel : report.kernels) {
     if (shown.empty() || !kernel.has_counters()) continue;
@@ -207,8 +227,9 @@ Section roofline_section(const KernelReport& report) {
     for (const Shown& one : shown)
       row.push_back(spell_average(kernel.find(one.metric), one.with_uncertainty));
     const auto each = static_cast<u64>(kernel.time_each().value_or(0));
-    row.insert(row.end(), {kernel.timed > 0 ? Value(each) : known_if(each > 0, Estimate{each}),
-                           word_for(kernel.bound), kernel.device, analysis::demangle(kernel.name)});
+    row.insert(row.end(),
+               {kernel.timed > 0 ? Value(each) : known_if(each > 0, Estimate{each}), word_for(kernel.bound),
+                kernel.device, model_of(report.gpus[kernel.gpu]), analysis::demangle(kernel.name)});
   }
   const auto is_estimated = [](const KernelMetrics& kernel) {
     return std::any_of(kernel.metrics.begin(), kernel.metrics.end(),
@@ -223,14 +244,15 @@ Section roofline_section(const KernelReport& report) {
 }
 
 Section ceilings_section(const KernelReport& report, bool is_shown) {
-  Section section{"ceilings", "", {{"device"}, {"name"}, {"theoretical"}, {"measured"}}};
+  Section section{"ceilings", "", {{"device"}, {"gpu"}, {"name"}, {"theoretical"}, {"measured"}}};
   section.is_whole = true;
   for (const analysis::Gpu& gpu : report.gpus) {
     std::vector<std::string> parts;
     for (const analysis::RoofName& name : analysis::kRoofs) {
       const auto& [theoretical, measured] = gpu.ceilings[name.roof];
       if (!theoretical && !measured) continue;
-      section.rows.push_back({gpu.id, std::string(name.key), or_null(theoretical), or_null(measured)});
+      section.rows.push_back(
+          {gpu.id, model_of(gpu), std::string(name.key), or_null(theoretical), or_null(measured)});
       const std::string unit = name.is_memory() ? "bytes/s" : "flop/s";
       parts.push_back(fmt::format("{}{}{}", name.label,
                                   theoretical ? " " + with_unit(*theoretical, unit) : "",
@@ -245,20 +267,22 @@ Section ceilings_section(const KernelReport& report, bool is_shown) {
 
 // CSV cannot nest.
 Section flat_metrics_section(const KernelReport& report) {
-  Section section{.key = "metrics",
-                  .columns = metric_columns() + std::vector<Column>{{"metric"}, {"name"}, {"device"}}};
+  Section section{
+      .key = "metrics",
+      .columns = metric_columns() + std::vector<Column>{{"metric"}, {"name"}, {"device"}, {"gpu"}}};
   section.is_whole = true;
   for (const KernelMetrics& kernel : report.kernels) {
     const std::string name = analysis::demangle(kernel.name);
     for (const MetricValues& metric : kernel.metrics)
-      section.rows.push_back(metric_values(metric) + Values{metric.name, name, kernel.device});
+      section.rows.push_back(metric_values(metric) +
+                             Values{metric.name, name, kernel.device, model_of(report.gpus[kernel.gpu])});
   }
   return section;
 }
 
 Section spelled_out(const KernelMetrics& kernel, bool names_device) {
   Section section{"",
-                  fmt::format("{}{}: {}{}", fit(printable(compact_name(analysis::demangle(kernel.name))), 80),
+                  fmt::format("{}{}: {}{}", short_name(analysis::demangle(kernel.name), 80),
                               names_device ? fmt::format(" on GPU {}", kernel.device) : "",
                               kernel.measured > 0 ? format_count(kernel.measured) + " of " : "",
                               counted(kernel.calls, "invocation", "invocations")),
@@ -280,7 +304,7 @@ Section spelled_out(const KernelMetrics& kernel, bool names_device) {
 
 }  // namespace
 
-std::vector<Section> brief_kernel_sections(const KernelReport& report, const std::string& subject) {
+std::vector<Section> brief_kernel_sections(const KernelReport& report, const std::string& selection) {
   Section notes, roofline = roofline_section(report);
   add_notes(report, notes);
   roofline.rows.resize(std::min(roofline.rows.size(), kBriefRows));
@@ -291,17 +315,17 @@ std::vector<Section> brief_kernel_sections(const KernelReport& report, const std
       sections.push_back(spelled_out(kernel, report.gpus.size() > 1));
   }
   sections.push_back({.notes = {fmt::format("For every kernel and counter: warpsight kernels {} --top {}",
-                                            subject, report.kernels.size())}});
+                                            selection, report.kernels.size())}});
   return sections;
 }
 
-Document kernels_document(const KernelReport& report, const std::string& subject, std::optional<u64> top) {
+Document kernels_document(const KernelReport& report, const std::string& subject,
+                          const std::string& selection, std::optional<u64> top) {
   Section roofline = roofline_section(report);
   Section ceilings = ceilings_section(report, !roofline.rows.empty());
-  Document document{subject,
-                    report.quality,
-                    {kernels_section(report), shapes_section(report), std::move(roofline),
-                     std::move(ceilings), flat_metrics_section(report)}};
+  Document document{subject, report.quality};
+  document.add(kernels_section(report), shapes_section(report), std::move(roofline), std::move(ceilings),
+               flat_metrics_section(report));
   document.estimates = "an estimate";
   const u64 most = top.value_or(kKernelsSpelledOut);
   u64 measured = 0;
@@ -311,8 +335,8 @@ Document kernels_document(const KernelReport& report, const std::string& subject
   }
   if (measured > most) {
     document.sections.push_back(
-        {.notes = {fmt::format("`warpsight kernels {} --top {}` shows the counters of every kernel.", subject,
-                               report.kernels.size())}});
+        {.notes = {fmt::format("`warpsight kernels {} --top {}` shows the counters of every kernel.",
+                               selection, report.kernels.size())}});
   }
   return document;
 }

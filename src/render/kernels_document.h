@@ -5,11 +5,13 @@
 
 namespace warpsight::render {
 
-// `subject` names the inputs. The terminal spells out the metrics of the first `top` kernels.
+// `subject` names the inputs, and `selection` gives them and the filter to a suggested command. The terminal
+// spells out the metrics of the first `top` kernels.
 Document kernels_document(const analysis::KernelReport& report, const std::string& subject,
-                          std::optional<u64> top);
+                          const std::string& selection, std::optional<u64> top);
 
 // What follows the summary of a run with counters.
-std::vector<Section> brief_kernel_sections(const analysis::KernelReport& report, const std::string& subject);
+std::vector<Section> brief_kernel_sections(const analysis::KernelReport& report,
+                                           const std::string& selection);
 
 }  // namespace warpsight::render

@@ -69,13 +69,15 @@ Values metric_values(const MetricValues& metric) {
 }
 
 Nested nested_metrics(const analysis::LaunchFigures& figures) {
-  Section section{.columns = metric_columns(), .shape = Shape::keyed};
-  section.columns.insert(section.columns.begin(), {"name"});
-  for (const MetricValues& metric : figures.metrics) {
-    Values& row = section.rows.emplace_back(metric_values(metric));
-    row.insert(row.begin(), metric.name);
-  }
-  return {std::make_shared<const Section>(std::move(section))};
+  return {[&figures] {
+    Section section{.columns = metric_columns(), .shape = Shape::keyed};
+    section.columns.insert(section.columns.begin(), {"name"});
+    for (const MetricValues& metric : figures.metrics) {
+      Values& row = section.rows.emplace_back(metric_values(metric));
+      row.insert(row.begin(), metric.name);
+    }
+    return section;
+  }};
 }
 
 std::string word_for(analysis::Method method) {

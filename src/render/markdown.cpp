@@ -13,8 +13,7 @@ namespace warpsight::render {
 namespace {
 
 // These keep a comment far below GitHub's 65,536 characters.
-constexpr u64 kDefaultTop = 20;
-constexpr size_t kMostWarnings = 10, kWidestName = 100, kWidestLine = 500;
+constexpr size_t kWidestCell = 100, kWidestLine = 500;
 
 // Escapes alone do not stop mentions, issue references and bare addresses from becoming links. Code does.
 std::string as_code(const std::string& text) {
@@ -46,10 +45,6 @@ std::string as_cell(const std::string& name) {
   return as_code(text);
 }
 
-bool is_text(Unit unit) {
-  return unit == Unit::text || unit == Unit::whole_text || unit == Unit::kernel_name;
-}
-
 std::string table_of(const Section& section, u64 top) {
   const size_t rows = std::min<size_t>(section.rows.size(), top);
   std::vector<std::string> lines(rows + 2, "|");
@@ -59,11 +54,11 @@ std::string table_of(const Section& section, u64 top) {
     for (size_t r = 0; r < rows; ++r) cells[r] = cell_text(section.rows[r][c], column.unit);
     if (column.heading.empty() || std::all_of(cells.begin(), cells.end(), std::mem_fn(&std::string::empty)))
       continue;
-    if (column.unit == Unit::kernel_name) cells = shorten_names(cells, kWidestName);
+    if (column.unit == Unit::kernel_name) cells = shorten_names(cells, kWidestCell);
     lines[0] += fmt::format(" {} |", column.heading);
     lines[1] += is_text(column.unit) ? "---|" : "--:|";
     for (size_t r = 0; r < rows; ++r) {
-      const std::string cell = fit(cells[r], kWidestName);
+      const std::string cell = fit(cells[r], kWidestCell);
       const bool is_words = cell.find_first_not_of("abcdefghijklmnopqrstuvwxyzCGPU ") == std::string::npos;
       const bool is_name = c + 1 == section.columns.size();
       lines[r + 2] +=

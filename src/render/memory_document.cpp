@@ -7,11 +7,6 @@
 
 namespace warpsight::render {
 
-std::vector<Column> process_columns(const analysis::MemoryReport& report) {
-  const bool several = report.processes.size() > 1;
-  return {{"host"}, {"pid", several ? "pid" : "", Unit::id, 6}, {"rank", several ? "rank" : "", Unit::id, 8}};
-}
-
 std::string describe_buffer(const analysis::Buffer& buffer) {
   using Kind = analysis::Buffer::Kind;
   if (buffer.kind == Kind::no_address) return "(address not recorded)";

@@ -26,7 +26,7 @@ struct Placed {
 std::string title_of(const Placed& placed) {
   const Remedy& remedy = *placed.remedy;
   const std::string buffer = describe_buffer(placed.buffer());
-  const std::string kernel = fit(printable(compact_name(analysis::demangle(remedy.kernel.value_or("")))), 60);
+  const std::string kernel = short_name(analysis::demangle(remedy.kernel.value_or("")), 60);
   switch (remedy.kind) {
     case RemedyKind::fit_in_memory:
       return fmt::format("Make the data of {} fit in the GPU's memory", kernel);

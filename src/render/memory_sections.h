@@ -24,7 +24,6 @@ Section bounces_section(const analysis::MemoryReport& report);
 std::vector<Section> remedy_sections(const analysis::MemoryReport& report, std::optional<u64> top);
 
 // memory_document.cpp
-std::vector<Column> process_columns(const analysis::MemoryReport& report);
 std::string describe_buffer(const analysis::Buffer& buffer);
 
 // Gathers rows, and gives them out with the heaviest first.

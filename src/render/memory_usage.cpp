@@ -60,11 +60,13 @@ Section pools_section(const MemoryReport& report) {
     traced |= process.usage.traced;
     for (const MemoryPool& pool : process.usage.pools) {
       unsized += pool.unsized;
-      section.rows.push_back(
-          process_values(process.source->process) +
-          Values{describe_memory(pool.kind, pool.device), word_for(pool.kind), present(pool.device),
-                 pool.peak_bytes, known_if(pool.peak_bytes > 0, pool.peak_time - report.origin),
-                 pool.final_bytes, pool.allocations, pool.frees, pool.unsized, sparkline(pool)});
+      section.rows.push_back(process_values(process.source->process) +
+                             Values{describe_memory(pool.kind, pool.device), word_for(pool.kind),
+                                    present(pool.device), pool.peak_bytes,
+                                    known_if(pool.peak_bytes > 0 && pool.peak_time != schema::kAbsent,
+                                             pool.peak_time - report.origin),
+                                    pool.final_bytes, pool.allocations, pool.frees, pool.unsized,
+                                    sparkline(pool)});
     }
   }
   if (section.rows.empty()) {

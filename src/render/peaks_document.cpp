@@ -13,7 +13,7 @@ Value whole(std::optional<double> value) { return value ? Value(static_cast<u64>
 Value in_words(std::optional<double> value, std::string_view unit) {
   if (!value) return nullptr;
   if (unit == "ns") return format_duration(static_cast<u64>(*value));
-  return unit == "FLOP/s" ? fmt::format("{:.4g} TFLOP/s", *value / 1e12) : format_rate(*value);
+  return unit == "flop/s" ? fmt::format("{:.4g} TFLOP/s", *value / 1e12) : format_rate(*value);
 }
 
 Value share_of(const analysis::Peak& peak) {

@@ -7,14 +7,13 @@
 #include <set>
 #include <tuple>
 
+#include "base/matching.h"
 #include "render/text.h"
 
 namespace warpsight::render {
 namespace {
 
 constexpr size_t kNone = std::string_view::npos;
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // Bytes of other scripts count as letters, so that no character is split.
 bool is_word_character(char c) {
@@ -198,6 +197,10 @@ std::string compact_name(std::string_view name) {
     }
   }
   return compact.empty() ? std::string(name) : without_wrapper(std::move(compact));
+}
+
+std::string short_name(std::string_view name, size_t width) {
+  return fit(printable(compact_name(name)), width);
 }
 
 std::vector<std::string> shorten_names(const std::vector<std::string>& names, size_t width) {

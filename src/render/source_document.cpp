@@ -36,8 +36,6 @@ std::string place_of(const model::SourceLine& line) {
   return fmt::format("{}:{}", base_name(line.file), line.line);
 }
 
-std::string short_name(const std::string& name) { return fit(printable(compact_name(name)), 80); }
-
 class Describer {
  public:
   explicit Describer(const SourceReport& report) : report_(report) {
@@ -65,7 +63,7 @@ class Describer {
                              Values{function.has_code, function.has_lines, names_[f]});
     }
     if (names_.empty()) {
-      section.notes.emplace_back(report_.has_samples
+      section.notes.emplace_back(report_.has_samples && !report_.selects_no_kernel
                                      ? "No sample is in this selection. Kernels that run for only "
                                        "microseconds in all need a shorter --sample-interval."
                                      : "No function is in this selection.");
@@ -109,10 +107,10 @@ class Describer {
         kStallColumns + kInstructionColumns +
             std::vector<Column>{{"", "in", Unit::text, 7}, {"", "offset", Unit::id}, {"", "SASS"}}};
     for (const auto& [f, one] : hot) {
-      section.rows.push_back(
-          values_of(one->stalls) + values_of(f, *one) +
-          Values{one->line ? place_of(*one->line) : fit(printable(compact_name(names_[f])), 20),
-                 fmt::format("{:04x}", one->offset), known_if(!one->text.empty(), one->text)});
+      section.rows.push_back(values_of(one->stalls) + values_of(f, *one) +
+                             Values{one->line ? place_of(*one->line) : short_name(names_[f], 20),
+                                    fmt::format("{:04x}", one->offset),
+                                    known_if(!one->text.empty(), one->text)});
     }
     return section;
   }
@@ -142,7 +140,7 @@ class Describer {
   // With a key it is for programs, and without one for the terminal.
   Section mix(std::string_view key, size_t first, size_t end) const {
     Section section{key,
-                    key.empty() ? "Instruction mix of " + short_name(names_[first]) : "",
+                    key.empty() ? "Instruction mix of " + short_name(names_[first], 80) : "",
                     {{"executed_share"},
                      {"issuing_samples"},
                      {"", "executed", Unit::id},
@@ -191,7 +189,7 @@ class Describer {
     const size_t first = whole ? 0 : hottest - std::min(hottest, kShownBefore);
     const size_t end = whole ? all.size() : std::min(all.size(), hottest + kShownAfter + 1);
     Section section{"",
-                    "Listing of " + short_name(names_[f]),
+                    "Listing of " + short_name(names_[f], 80),
                     {{"", "share", Unit::fraction},
                      {"", "mostly", Unit::whole_text, 8},
                      {"", "offset", Unit::id},
@@ -246,12 +244,14 @@ class Describer {
 
   Values values_of(const Stalls& stalls) const {
     if (!report_.has_samples) return Values(kStallColumns.size(), nullptr);
-    auto nested =
-        std::make_shared<Section>(Section{.columns = {{"name"}, {"samples"}}, .shape = Shape::keyed});
-    for (const auto& [reason, samples] : stalls.by_reason) nested->rows.push_back({reason, samples});
+    const Nested reasons{[&stalls] {
+      Section section{.columns = {{"name"}, {"samples"}}, .shape = Shape::keyed};
+      for (const auto& [reason, samples] : stalls.by_reason) section.rows.push_back({reason, samples});
+      return section;
+    }};
     const auto* most = stalls.commonest();
     return {fraction(stalls.samples, report_.stalls.samples), stalls.samples, stalls.not_issued,
-            most != nullptr ? Value(most->first) : nullptr,   Nested{nested}, mostly(stalls)};
+            most != nullptr ? Value(most->first) : nullptr,   reasons,        mostly(stalls)};
   }
 
   Value text_of(const model::SourceLine& line) const {
@@ -275,9 +275,8 @@ Document source_document(const SourceReport& report, const std::string& subject,
   Document document{subject, report.quality};
   document.quality.warnings.insert(document.quality.warnings.end(), report.remarks.begin(),
                                    report.remarks.end());
-  document.sections = {describer.overview(), describer.kernels(),
-                       describer.lines(),    describer.hottest_instructions(),
-                       describer.reasons(),  describer.mix("mix", 0, report.functions.size())};
+  document.add(describer.overview(), describer.kernels(), describer.lines(), describer.hottest_instructions(),
+               describer.reasons(), describer.mix("mix", 0, report.functions.size()));
   if (whole_listing) document.sections.push_back(describer.listing_for_programs());
   for (size_t f = 0; f < report.functions.size() && (whole_listing || f == 0); ++f) {
     document.sections.push_back(describer.interleaved(f, whole_listing));

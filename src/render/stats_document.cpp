@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/shell.h"
 #include "render/stats_sections.h"
 #include "render/text.h"
 #include "render/vocabulary.h"

@@ -128,7 +128,8 @@ Section failures_section(const Summary& summary) {
       .key = "failed_calls",
       .title = "Failed calls",
       .columns = {{"name"}, {"code"}, {"error"}, {"calls"}, {"symbol"}, {"layer"}, {"first_ns"}, {"advice"}},
-      .alarming = true};
+      .alarming = true,
+      .is_whole = true};
   // The first failure is often the cause of the others.
   std::vector<std::pair<analysis::Failure, analysis::Occurrences>> failures(summary.failures.begin(),
                                                                             summary.failures.end());

@@ -39,11 +39,6 @@ Section titled_if_several(Section section, std::string title) {
 
 }  // namespace
 
-std::vector<Column> process_columns(const Summary& summary) {
-  const bool several = summary.processes.size() > 1;
-  return {{"host"}, {"pid", several ? "pid" : "", Unit::id, 6}, {"rank", several ? "rank" : "", Unit::id, 8}};
-}
-
 Values process_values(const model::Process& process) {
   return {or_null(process.text(property::kHost)), or_null(process.number(property::kPid)),
           or_null(process.number(property::kRank))};

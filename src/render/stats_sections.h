@@ -36,12 +36,17 @@ inline Value fraction(u64 part, u64 whole) {
 
 template <class T>
 std::vector<T> operator+(std::vector<T> front, const std::vector<T>& back) {
+  front.reserve(front.size() + back.size());
   front.insert(front.end(), back.begin(), back.end());
   return front;
 }
 
 // Host, pid and rank. The terminal shows them only where there are several processes.
-std::vector<Column> process_columns(const analysis::Summary& summary);
+template <class Report>
+std::vector<Column> process_columns(const Report& report) {
+  const bool several = report.processes.size() > 1;
+  return {{"host"}, {"pid", several ? "pid" : "", Unit::id, 6}, {"rank", several ? "rank" : "", Unit::id, 8}};
+}
 Values process_values(const model::Process& process);
 
 }  // namespace warpsight::render

@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::string_view kBold = "\x1b[1m", kFaint = "\x1b[2m", kRed = "\x1b[1;31m", kYellow = "\x1b[33m";
 constexpr std::string_view kIndent = "  ", kGap = "  ";
-constexpr u64 kDefaultTop = 20;
-constexpr size_t kMostWarnings = 10;
 // Streamed rows are laid out this many at a time.
 constexpr size_t kPageRows = 2000;
 // Other columns are dropped to give a name this much room.
@@ -29,7 +27,7 @@ struct Cell {
   std::string operator()(bool value) const { return value ? "yes" : "no"; }
   std::string operator()(Estimate estimate) const { return "~" + (*this)(estimate.value); }
   std::string operator()(const std::string& text) const { return printable(text); }
-  std::string operator()(const analysis::CallSite& site) const { return printable(site.text()); }
+  std::string operator()(const Site& site) const { return printable(site.place->text()); }
   std::string operator()(double value) const {
     return unit == Unit::rate ? format_rate(value) : format_fraction(value);
   }
@@ -55,10 +53,7 @@ struct Shown {
   size_t width;
   std::vector<std::string> cells;
 
-  bool is_text() const {
-    return column->unit == Unit::text || column->unit == Unit::whole_text ||
-           column->unit == Unit::kernel_name;
-  }
+  bool is_text() const { return render::is_text(column->unit); }
 };
 
 class TableWriter {

@@ -26,11 +26,6 @@ std::string fit(std::string_view text, size_t width);
 // Breaks at spaces; a word that is too long gets a line of its own.
 std::vector<std::string> wrap(std::string_view text, size_t width);
 
-// As a shell takes it.
-std::string shell_quoted(const std::string& word);
-// The same for a path, which must not pass for an option.
-std::string shell_word(const std::string& path);
-
 // For programs: six significant digits, but every digit before the point.
 std::string format_exactly(double value);
 

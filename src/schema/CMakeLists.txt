@@ -1,2 +1,2 @@
 warpsight_layer(schema)
-set_source_files_properties(batch.cpp PROPERTIES COMPILE_OPTIONS -O3)  # vectorises the filling of columns
+set_source_files_properties(batch.cpp PROPERTIES COMPILE_OPTIONS -O3 SKIP_PRECOMPILE_HEADERS ON)  # vectorises the filling of columns

@@ -35,6 +35,8 @@ class CubinReader {
       return Error{"it is damaged"};
     if (header.e_machine != EM_CUDA)
       return Error{"it is a program for the host. `cuobjdump -xelf all` takes the cubins out of it"};
+    // Each function has a section of its own, so together they fit into the file.
+    u64 room = bytes_.size();
     for_each_section(elf_.get(), [&](Elf_Scn* section, const GElf_Shdr& table) {
       if (table.sh_type != SHT_SYMTAB) return;
       symbols_ = elf_getdata(section, nullptr);
@@ -43,10 +45,11 @@ class CubinReader {
         const char* name = elf_strptr(elf_.get(), table.sh_link, symbol.st_name);
         // One that begins further on is a subroutine, and its samples count as its caller's.
         if (GELF_ST_TYPE(symbol.st_info) != STT_FUNC || symbol.st_shndx == SHN_UNDEF ||
-            symbol.st_value != 0 || name == nullptr || symbol.st_size > bytes_.size() || !wanted(name)) {
+            symbol.st_value != 0 || name == nullptr || symbol.st_size > room || !wanted(name)) {
           continue;
         }
         if (!by_section_.try_emplace(symbol.st_shndx, code.functions.size()).second) continue;
+        room -= symbol.st_size;
         indices.push_back(static_cast<u64>(index));
         model::GpuFunction& function = code.functions.emplace_back(model::GpuFunction{name});
         for (u64 offset = 0; offset < symbol.st_size; offset += kInstructionBytes)

@@ -8,6 +8,15 @@ namespace {
 
 u64 line_of(const Symbol& symbol) { return symbol.line != 0 ? symbol.line : schema::kAbsent; }
 
+// Each frame gets a copy of its names, and of those of all the functions that are inlined there.
+constexpr u64 kMostNameMib = 256;
+
+u64 memory_of(const std::vector<Symbol>& chain, const model::Frame& frame) {
+  u64 bytes = (chain.size() - 1) * (sizeof frame + frame.module.size());
+  for (const Symbol& symbol : chain) bytes += symbol.function.size() + symbol.file.size();
+  return bytes;
+}
+
 }  // namespace
 
 void Resolver::want(const std::string& module, const std::string& build_id, u64 address) {
@@ -37,8 +46,9 @@ Status Resolver::store() const {
   return {};
 }
 
-std::set<std::string> Resolver::name_frames(model::Process& process) const {
+Result<std::set<std::string>> Resolver::name_frames(model::Process& process) const {
   std::set<std::string> missing;
+  u64 memory = 0;
   for (auto& [id, frame] : process.frames) {
     const auto build = builds_.find(frame.build_id);
     if (build == builds_.end()) continue;
@@ -48,6 +58,11 @@ std::set<std::string> Resolver::name_frames(model::Process& process) const {
     if (chain == symbols.end()) {
       if (owner_of_binary(frame.module) == CodeOwner::user) missing.insert(frame.module);
       continue;
+    }
+    memory += memory_of(chain->second, frame);
+    if (memory > kMostNameMib * kMiB) {
+      return Error{"Some call sites are addresses: their names would take more than the limit of " +
+                   std::to_string(kMostNameMib) + " MiB."};
     }
     const Symbol& innermost = chain->second.back();
     if (!innermost.function.empty()) frame.function = innermost.function;

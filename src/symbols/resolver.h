@@ -16,8 +16,9 @@ class Resolver {
 
   // Adds what came from the binaries to the folder.
   Status store() const;
-  // Returns the user's own binaries for which nothing could be found.
-  std::set<std::string> name_frames(model::Process& process) const;
+  // Returns the user's own binaries for which nothing could be found. It stops with an error, which is a
+  // whole sentence, if the names would take too much memory.
+  Result<std::set<std::string>> name_frames(model::Process& process) const;
 
  private:
   struct Build {

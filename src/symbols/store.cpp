@@ -9,20 +9,22 @@
 #include <random>
 
 #include "base/file.h"
+#include "base/limits.h"
 #include "base/strings.h"
+#include "format/folder.h"
 
 namespace warpsight::symbols {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kExtension = ".sym";
+constexpr u64 kLargestFileMib = 256;
 
 // FNV-1a. As part of the name it checks the file, and makes ranks that found the same share one.
 std::string name_for(const std::string& build_id, std::string_view content) {
   u64 hash = 0xcbf29ce484222325;
   for (const char byte : content) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
-  return fmt::format("{}-{:016x}{}", build_id, hash, kExtension);
+  return fmt::format("{}-{:016x}{}", build_id, hash, format::kSymbolsExtension);
 }
 
 std::string_view next_field(std::string_view& rest) {
@@ -43,7 +45,7 @@ Symbols parse(std::string_view rest) {
 
 }  // namespace
 
-Store::Store(const std::string& recording) : folder_(fs::path(recording) / "symbols") {
+Store::Store(const std::string& recording) : folder_(format::symbols_folder(recording)) {
   std::error_code error;
   for (fs::directory_iterator entry(folder_, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
@@ -55,7 +57,7 @@ Symbols Store::read(const std::string& build_id) const {
   Symbols all;
   const std::string prefix = build_id + "-";
   for (auto name = names_.lower_bound(prefix); name != names_.end() && name->starts_with(prefix); ++name) {
-    const auto content = read_file(folder_ + "/" + *name);
+    const auto content = read_file_up_to(folder_ + "/" + *name, kLargestFileMib);
     if (content && name_for(build_id, *content) == *name) all.merge(parse(*content));
   }
   return all;

@@ -148,9 +148,9 @@ TEST(Oracle, AgreesOnRandomProgramsAndFilters) {
     EXPECT_EQ(figures_of(*summarise(*job, filter, nullptr)), expected);
 
     // With room for 16 intervals, the union takes many passes.
-    std::vector<Share> shares;
-    for (const auto& source : job->sources) shares.push_back({source.get(), std::nullopt});
-    EXPECT_EQ(shared_busy_time(shares, filter, job->origin, nullptr, 16), expected["busy"]);
+    std::vector<Sharer> sharers;
+    for (const auto& source : job->sources) sharers.push_back({source.get(), std::nullopt});
+    EXPECT_EQ(shared_busy_time(sharers, filter, job->origin, nullptr, 16), expected["busy"]);
   }
 }
 

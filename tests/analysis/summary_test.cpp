@@ -193,6 +193,16 @@ TEST_F(Summarise, CountsOnlyThePartOfADutyWindowThatIsSelected) {
   EXPECT_EQ(times(210, 290), std::pair(u64{0}, u64{0}));
 }
 
+TEST_F(Summarise, DutyWindowsStandForNoMoreThanTheProcessLived) {
+  file_.property(property::kVendor, "cuda");
+  file_.property(property::kDutyTraced, "100");
+  file_.property(property::kDutyPeriod, "1000");
+  for (const u64 start : {200, 1100}) file_.add(Window{kEpoch + start, kEpoch + start + 100});
+  file_.add(Checkpoint{kEpoch + 1250, kEpoch + 1250, 0});
+  EXPECT_EQ(run().duty.value().represented_ns, 1250U);
+  EXPECT_EQ(run({.window = {1000, kAbsent}}).duty.value().represented_ns, 250U);
+}
+
 TEST_F(Summarise, KnowsAGpuAcrossProcessesByItsUuid) {
   file_.add(Device{.device = 0, .uuid = file_.text("A")});
   file_.kernel("k", 0, 10);

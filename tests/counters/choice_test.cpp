@@ -46,7 +46,8 @@ TEST(Formula, FallsBackOnlyFromAQuotientByZero) {
 TEST(Formula, RefusesWhatIsNotOne) {
   for (const char* text : {"", "1 +", "* 2", "(1", "1)", "1 2", "ipc", "a__x ?", "()"})
     EXPECT_FALSE(Formula::parse(text)) << text;
-  EXPECT_FALSE(Formula::parse(std::string(100000, '(')));
+  EXPECT_FALSE(Formula::parse(std::string(4000, '(')));
+  EXPECT_THAT(Formula::parse(std::string(5000, ' ') + "1").error().message, HasSubstr("at most 4096"));
   EXPECT_THAT(Formula::parse("1 + oops").error().message, HasSubstr("goes wrong at 'oops'"));
 }
 
@@ -97,6 +98,17 @@ std::vector<std::string> names_in(std::string_view list) {
 TEST(Selection, TakesAnyCaseAndSeparatorAndEachNameOnce) {
   EXPECT_THAT(names_in(" DRAM_Read_Bytes;SM__cycles_active.AVG, ,dram_read_bytes dram_write_bytes"),
               ElementsAre("dram_read_bytes", "sm__cycles_active.avg", "dram_write_bytes"));
+}
+
+TEST(Selection, RefusesEndlessListsAndWords) {
+  std::string list;
+  for (int i = 0; i < 4096; ++i) list.append("dram__bytes_red").append(std::to_string(i)).append(",");
+  const std::vector<std::string> problems = selected(list).problems;
+  ASSERT_EQ(problems.size(), 4096);
+  EXPECT_THAT(problems.front(), HasSubstr("The nearest are dram__bytes_read"));
+  EXPECT_THAT(problems.back(), Not(HasSubstr("nearest")));
+  EXPECT_THAT(selected(list + "ipc").problems, ElementsAre(HasSubstr("more than 4096 words")));
+  EXPECT_THAT(selected(std::string(513, '*')).problems, ElementsAre(HasSubstr("more than 512 characters")));
 }
 
 TEST(Selection, UsesTheFormulaThatTheChipHas) {

@@ -3,6 +3,7 @@
 #include "command.h"
 
 #include "base/strings.h"
+#include "support/recording.h"
 
 namespace warpsight::testing {
 namespace {
@@ -73,6 +74,57 @@ TEST(Option, AWindowThatCutsThroughAQueueLosesNothing) {
   }
 }
 
+TEST(Option, WorkThatWasQueuedBeforeTheWindowIsJudgedAtItsLine) {
+  for (const Words& window : {Words{"--from", "5500us"}, Words{"--to", "14500us"}, Words{"--last", "9ms"},
+                              Words{"--from", "5500us", "--to", "14500us"}}) {
+    SCOPED_TRACE(join(window, " "));
+    const json result = diagnose(Script{{kThin}}, window);
+    const double wall = result["wall_ns"];
+    ASSERT_THAT(rules_of(result), ElementsAre("small-grid"));
+    EXPECT_EQ(result["findings"][0]["call_site"]["line"], 3);
+    EXPECT_NEAR(result["findings"][0]["saving_ns"], 0.9 * wall, 0.02 * wall);
+    EXPECT_NEAR(account(result, "computing"), wall, 0.01 * wall);
+    EXPECT_NEAR(on_path(result, "thin"), wall, 0.01 * wall);
+    EXPECT_EQ(result["confidence"], "high");
+  }
+}
+
+TEST(Option, AWindowInsideOneKernelIsBusy) {
+  const json result = diagnose(Script{{loop(1, {launch(10 * kMs)})}}, {"--from", "3ms", "--to", "5ms"});
+  EXPECT_EQ(result["wall_ns"], 2 * kMs);
+  EXPECT_EQ(account(result, "computing"), 2 * kMs);
+  EXPECT_EQ(on_path(result, "work"), 2 * kMs);
+}
+
+TEST(Option, TheRestOfAStepIsNoStartUp) {
+  const Script script{{loop(5, {push("step"), compute(4 * kMs), launch(kMs), pop()})}};
+  for (const char* from : {"1ms", "6ms"}) {
+    const json result = diagnose(script, {"--from", from});
+    EXPECT_EQ(result["steps"]["range"], "step");
+    EXPECT_EQ(account(result, "start_up") + on_path(result, "start_up"), 0) << from;
+  }
+}
+
+TEST(Option, QueuedWorkKeepsTheEventsThatOrderIt) {
+  const Steps turn{launch(kMs).on(1), record(1).on(1), wait_event(1).on(2),
+                   launch(kMs).on(2), record(2).on(2), wait_event(2).on(1)};
+  const Script script{{loop(20, turn)}, {schema::StreamKind::non_blocking, schema::StreamKind::non_blocking}};
+  const json result = diagnose(script, {"--from", "10500us"});
+  EXPECT_NEAR(on_path(result, "work"), result["wall_ns"].get<double>(), 0.5 * kMs);
+  EXPECT_THAT(result["doubts"], IsEmpty());
+}
+
+TEST(Option, WhatAWindowReallyLacksIsADoubt) {
+  Trace no_calls = simulate({{kThin}}), no_kernel = no_calls;
+  no_calls.calls.erase(no_calls.calls.begin(), no_calls.calls.end() - 1);
+  const json result = diagnose(no_calls, {"--from", "5ms"});
+  EXPECT_EQ(result["confidence"], "low");
+  EXPECT_THAT(result["doubts"].dump(), HasSubstr("The launching call is missing"));
+  no_kernel.kernels.erase(no_kernel.kernels.begin() + 2);
+  EXPECT_THAT(diagnose(no_kernel, {"--to", "10ms"})["doubts"].dump(),
+              HasSubstr("record is missing for 1 call"));
+}
+
 TEST(Option, RangeChoosesWhatWasLaunchedInIt) {
   EXPECT_THAT(rules_of(diagnose(two_phases(), {"--range", "waits"})), ElementsAre("blocking-sync"));
   EXPECT_THAT(rules_of(diagnose(two_phases(), {"--range", "grids"})), ElementsAre("small-grid"));
@@ -93,12 +145,101 @@ TEST(Option, KernelAndDeviceChooseWhatIsBlamed) {
   EXPECT_EQ(result["findings"][0]["kernel"], "second");
 }
 
+TEST(Option, KernelBlamesNoHostCodeAndListsOnlyWhatItSelects) {
+  EXPECT_THAT(rules_of(diagnose(two_phases(), {"--kernel", "work"})), IsEmpty());
+  EXPECT_THAT(printed(two_phases(), {"--kernel", "work"}),
+              AllOf(HasSubstr("30  work\n"), Not(HasSubstr("20  thin\n  What"))));
+}
+
+TEST(Option, RangeBlamesNoWorkThatWasQueuedBeforeIt) {
+  const Steps before = repeat(20, {launch(kMs).blocks(10).named("thin")});
+  const Script script{{before + Steps{push("later")} + loop(20, {launch(kMs)}) + Steps{pop()}}};
+  EXPECT_THAT(rules_of(diagnose(script)), ElementsAre("small-grid"));
+  EXPECT_THAT(rules_of(diagnose(script, {"--range", "later"})), IsEmpty());
+}
+
+TEST(Option, AWindowOfTooFewStepsIsADoubt) {
+  const json result = diagnose(Script{{kWaits}}, {"--from", "20ms", "--to", "24ms"});
+  EXPECT_EQ(result["confidence"], "medium");
+  EXPECT_THAT(result["doubts"].dump(), HasSubstr("fewer than four steps"));
+}
+
+TEST(Option, AShortWindowIsNotChargedWithPinning) {
+  const json result =
+      diagnose_file(WARPSIGHT_SOURCE_DIR "/examples/recordings/pitfalls/pageable_copy.download/slow",
+                    {"--from", "500ms", "--to", "517ms"});
+  EXPECT_THAT(rules_of(result), ElementsAre("pageable-copy"));
+}
+
+TEST(Threads, MayHaveAnyId) {
+  for (const u64 id : {u64{0}, schema::kAbsent - 1, schema::kAbsent}) {
+    Trace trace = simulate({{kThin}});
+    trace.calls.front().thread = id;
+    EXPECT_THAT(rules_of(diagnose(trace)), ElementsAre("small-grid")) << id;
+  }
+}
+
+TEST(Capture, TheTimeBetweenWindowsIsNoHostCodeAndInNoStep) {
+  Recording file;
+  file.property(schema::property::kCapture, "nvtx:step");
+  for (u64 step = 0; step < 10; ++step) {
+    const u64 start = step * kMs + (step < 5 ? 0 : kSecond);
+    if (step % 5 == 0)
+      file.add(schema::Window{Recording::kEpoch + start, Recording::kEpoch + start + 5 * kMs});
+    file.call("cudaLaunchKernel", start, start + 4 * kUs, 2 * step + 1);
+    file.kernel("work", start + 10 * kUs, start + 900 * kUs, 2 * step + 1);
+    file.call("cudaDeviceSynchronize", start + 5 * kUs, start + 905 * kUs, 2 * step + 2);
+  }
+  const Scratch scratch;
+  const json result = diagnose_file(scratch.write("a.wst", file.finish()));
+  EXPECT_EQ(on_path(result, "uncaptured"), kSecond);
+  EXPECT_LT(on_path(result, "host_code"), kMs);
+  EXPECT_NEAR(result["steps"]["step_ns"], kMs, 0.05 * kMs);
+}
+
+TEST(Option, ThatSelectsNothingIsNamedAndNothingIsBlamed) {
+  for (const auto& [words, warning] : {std::pair(Words{"--kernel", "nope"}, "No selected kernel matches"),
+                                       std::pair(Words{"--device", "7"}, "No selected work ran on device 7"),
+                                       std::pair(Words{"--range", "nope"}, "No range is named 'nope'")}) {
+    const json result = diagnose(two_phases(), words);
+    EXPECT_THAT(rules_of(result), IsEmpty()) << warning;
+    EXPECT_EQ(result["confidence"], "low");
+    EXPECT_THAT(printed(two_phases(), words),
+                AllOf(HasSubstr(warning), HasSubstr("nothing to diagnose"), Not(HasSubstr("No finding")),
+                      Not(HasSubstr("was recorded"))));
+  }
+}
+
+TEST(Option, DeviceChoosesTheWaitsForIt) {
+  const Steps second = repeat(30, {launch(kMs).on(1), sync_stream(1).at(2), compute(kMs)});
+  const Script script{{loop(3, {launch(kUs)}) + second}, {schema::StreamKind::non_blocking}, 1};
+  EXPECT_THAT(rules_of(diagnose(script, {"--device", "1"})), ElementsAre("blocking-sync"));
+  EXPECT_THAT(rules_of(diagnose(script, {"--device", "0"})), IsEmpty());
+}
+
+TEST(Processes, WithTheSelectedWorkComeFirst) {
+  const Scratch folder;
+  folder.write("0.wst", simulate({{kThin}}).bytes(1));
+  folder.write("1.wst", simulate({{kWaits}}).bytes(2));
+  EXPECT_THAT(rules_of(diagnose_file(folder.path())), ElementsAre("blocking-sync"));
+  const json result = diagnose_file(folder.path(), {"--kernel", "thin"});
+  EXPECT_THAT(rules_of(result), ElementsAre("small-grid"));
+  EXPECT_THAT(result["quality"]["warnings"], IsEmpty());
+}
+
 TEST(Option, TopShortensTheLists) {
   EXPECT_THAT(printed(two_phases(), {"--top", "1"}),
               AllOf(HasSubstr("[blocking-sync]"), Not(HasSubstr("[small-grid]")), HasSubstr("1 more")));
   const json result = diagnose(two_phases(), {"--top", "1"});
   EXPECT_THAT(rules_of(result), ElementsAre("blocking-sync"));
   EXPECT_EQ(result["accounts"], diagnose(two_phases())["accounts"]);
+}
+
+TEST(Option, TopCutsNoDoubt) {
+  Trace trace = simulate(two_phases());
+  trace.dropped_records = 1;
+  trace.properties["world_size"] = "2";
+  EXPECT_EQ(diagnose(trace, {"--top", "1"})["doubts"].size(), 2);
 }
 
 TEST(Csv, HasARowForEachFindingWithItsSaving) {
@@ -130,6 +271,16 @@ TEST(Processes, AreDiagnosedEachByItselfAndChosenByRank) {
   EXPECT_EQ(run_diagnose({folder.path(), "--rank", "5"}).status, 2);
 }
 
+TEST(Suggestions, RepeatEveryInputAndTheFilterForAShell) {
+  const Scratch folder;
+  const Trace trace = simulate({{loop(20, {launch(kMs)})}});
+  const std::string first = folder.write("a b.wst", trace.bytes(1)),
+                    second = folder.write("c.wst", trace.bytes(2));
+  EXPECT_THAT(
+      run_diagnose({first, second, "--kernel", "w|x", "--from", "1ms"}).out,
+      HasSubstr("`warpsight stats '" + first + "' " + second + " --kernel='w|x' --from=1ms --by line`"));
+}
+
 TEST(Names, ThatAreHostileStayText) {
   const std::string name = "=a\"b,{}\x1b[31m\n%s<i>";
   const Script script{{loop(20, {push(name), compute(2 * kMs), pop(), launch(kUs)}) +
@@ -152,6 +303,14 @@ TEST(Recording, WithNoGpuWorkSaysSo) {
     EXPECT_THAT(result["findings"], IsEmpty());
     EXPECT_EQ(account(result, "computing"), 0);
   }
+}
+
+TEST(Recording, ThatLostACallHasNotLostTheNextOnesKernel) {
+  Trace trace = simulate({{kThin}});
+  trace.calls.erase(trace.calls.begin() + 5);
+  const json doubts = diagnose(trace)["doubts"];
+  ASSERT_EQ(doubts.size(), 1) << doubts;
+  EXPECT_THAT(doubts[0]["message"], HasSubstr("The launching call is missing for 1 "));
 }
 
 TEST(Tracing, IsTakenOutOfTheSaving) {

@@ -19,7 +19,7 @@ class Diagnosed {
   }
 
   explicit operator bool() const { return !result_.processes.empty(); }
-  const model::Job& job() const { return job_.value(); }  // NOLINT(bugprone-unchecked-optional-access)
+  const model::Job& job() const { return job_.value(); }
   const diagnosis::ProcessDiagnosis& operator*() const { return result_.processes.at(0); }
   const diagnosis::ProcessDiagnosis* operator->() const { return &**this; }
 

@@ -22,6 +22,8 @@ struct Rank {
   std::string host = "a";
   u64 skew = 0, host_code = 0, work = 2 * kMillisecond;
   u64 first_step = 0, end_step = kSteps;  // of those that were kept
+  // If set, `start` and `stop` made two windows of the run, and this one has more calls.
+  std::optional<u64> busier_half;
 };
 
 class Ranks : public ::testing::Test {
@@ -34,9 +36,10 @@ class Ranks : public ::testing::Test {
           *files.emplace_back(std::make_unique<Recording>(i + 1, 0, Recording::kEpoch + ranks[i].skew));
       file.property(property::kHost, ranks[i].host);
       file.property(property::kRank, std::to_string(i));
+      if (ranks[i].busier_half) file.property(property::kPaused, "1");
     }
     std::minstd_rand random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test must repeat
-    for (u64 step = 0, now = 1000; step < kSteps; ++step) {
+    for (u64 step = 0, now = 1000, opened = 0; step < kSteps; ++step) {
       const u64 common = random() % steps_differ_by;
       std::vector<u64> arrivals;
       arrivals.reserve(ranks.size());
@@ -53,14 +56,22 @@ class Ranks : public ::testing::Test {
         files[i]->kernel("ncclDevKernel_AllReduce", skew + arrivals[i], skew + end, 3 * step + 2);
       }
       now = end + 3000;
+      if (!ranks.front().busier_half || (step + 1) % (kSteps / 2) != 0) continue;
+      for (size_t i = 0; i < ranks.size(); ++i) {
+        if (ranks[i].busier_half == step / (kSteps / 2))
+          files[i]->call("cudaGetLastError", now - 900, now - 800, 1000);
+        files[i]->add(schema::Window{Recording::kEpoch + opened, Recording::kEpoch + now});
+        files[i]->flush();
+      }
+      opened = now += kSecond;
     }
     for (size_t i = 0; i < ranks.size(); ++i) scratch_.write(std::to_string(i) + ".wst", files[i]->finish());
     job_ = import::open_inputs({scratch_.path()});
     ASSERT_TRUE(job_);
   }
 
-  diagnosis::Finding shown(std::string_view rule) const {
-    const auto result = diagnosis::diagnose(*job_, {}, nullptr);
+  diagnosis::Finding shown(std::string_view rule, const analysis::Filter& filter = {}) const {
+    const auto result = diagnosis::diagnose(*job_, filter, nullptr);
     for (const diagnosis::Finding& finding : result->processes.front().findings) {
       if (finding.rule == rule && result->processes.front().is_shown(finding)) return finding;
     }
@@ -94,12 +105,24 @@ TEST_F(Ranks, ASlowGpuIsNamedWithWhatItCosts) {
   EXPECT_EQ(finding.title, "The others wait for rank 2");
   EXPECT_EQ(finding.saving, static_cast<diagnosis::Time>(kSteps * 800'000));
   EXPECT_THAT(finding.evidence, HasSubstr("largest excess is work"));
+  EXPECT_EQ(shown("straggler", {.kernel = *analysis::parse_kernel_pattern("work")}).title, "");
 }
 
 TEST_F(Ranks, ALateHostIsToldFromASlowGpu) {
   run({{}, {.host = "b", .skew = kSecond, .host_code = kMillisecond}});
   EXPECT_EQ(shown("straggler").title, "The others wait for rank 1");
   EXPECT_THAT(shown("straggler").evidence, HasSubstr("its host is late"));
+}
+
+TEST_F(Ranks, ASlowGpuThatKeptAShorterStretchIsNoLateHost) {
+  run({{}, {.work = 3 * kMillisecond, .first_step = 25}});
+  EXPECT_THAT(shown("straggler").evidence, ::testing::AllOf(HasSubstr("in 14 launches"), HasSubstr(" in 14."),
+                                                            HasSubstr("largest excess is work")));
+}
+
+TEST_F(Ranks, AllAreDiagnosedInTheSameWindow) {
+  run({{.busier_half = 0}, {.work = 3 * kMillisecond, .busier_half = 1}});
+  EXPECT_THAT(shown("straggler").evidence, HasSubstr("20 of 20 matched"));
 }
 
 TEST_F(Ranks, JitterIsNoStragglerButTheTransfersCouldHide) {

@@ -77,5 +77,11 @@ TEST_F(RealDiagnosis, ABusyGpuIsTheCriticalPathThoughAWatchdogPolls) {
   EXPECT_GT(on_path(result, "kernel"), result["wall_ns"].get<double>() / 2);
 }
 
+TEST_F(RealDiagnosis, MergingCopiesDoesNotWinTheStallAheadOfThem) {
+  const json result = of("kineto/tracelens_vllm_graph.json.gz", {"--from", "3500us"});
+  EXPECT_GT(account(result, "unknown"), 4 * kMs);
+  EXPECT_THAT(rules_of(result), Not(Contains("small-copies")));
+}
+
 }  // namespace
 }  // namespace warpsight::testing

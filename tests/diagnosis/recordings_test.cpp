@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/file.h"
+#include "base/strings.h"
 #include "command.h"
 
 namespace warpsight::testing {
@@ -14,10 +15,10 @@ constexpr const char* kFolder = WARPSIGHT_SOURCE_DIR "/examples/recordings/pitfa
 
 json cases() { return json::parse(*read_file(std::string(kFolder) + "measurements.json")); }
 
-json diagnose_form(const json& measured, const std::string& form) {
+json diagnose_form(const json& measured, const std::string& form, Words options = {}) {
   const std::string folder = kFolder + measured.at("name").get<std::string>() + "/";
-  json result = diagnose_file(
-      folder + form, std::filesystem::exists(folder + "counters") ? Words{folder + "counters"} : Words());
+  if (std::filesystem::exists(folder + "counters")) options.push_back(folder + "counters");
+  json result = diagnose_file(folder + form, std::move(options));
   // An estimate counts only for the planted rule.
   for (const json& estimate : result.at("estimates")) {
     if (estimate.at("rule") == measured.at("rule")) result.at("findings").push_back(estimate);
@@ -27,6 +28,7 @@ json diagnose_form(const json& measured, const std::string& form) {
 
 double median_saving_ns(const json& times) {
   std::vector<double> savings;
+  savings.reserve(times.at("slow").size());
   for (size_t i = 0; i < times.at("slow").size(); ++i)
     savings.push_back(1e6 * (times.at("slow").at(i).get<double>() - times.at("fixed").at(i).get<double>()));
   std::sort(savings.begin(), savings.end());
@@ -79,12 +81,58 @@ TEST(RealPitfalls, ACounterRunAloneGivesTheKernelAndItsLine) {
       diagnose_file(std::string(kFolder) + "uncoalesced.default/counters").at("findings").at(0);
   EXPECT_EQ(finding.at("rule"), "uncoalesced");
   EXPECT_EQ(finding.at("call_site").at("line"), 24);
+  EXPECT_GT(finding.at("of_kernel_ns"), finding.at("saving_ns"));
 }
 
 TEST(RealPitfalls, FixesAreWordedForPyTorch) {
   const json result = diagnose_file(std::string(kFolder) + "torch_pageable.default/slow");
   EXPECT_THAT(result.at("findings").at(0).at("fix").get<std::string>(),
               ::testing::HasSubstr("pin_memory=True"));
+}
+
+// Windows that begin, end, or do both at several places of the steady state. Each holds a third or more.
+std::vector<Words> windows_among_steps(const json& whole) {
+  const u64 start = whole.at("steps").at("start_ns");
+  const u64 length = whole.at("steps").at("count").get<u64>() * whole.at("steps").at("step_ns").get<u64>();
+  const auto at = [&](u64 percent) { return std::to_string(start + length * percent / 100) + "ns"; };
+  std::vector<Words> windows;
+  for (const u64 percent : {7, 23, 41, 58}) {
+    windows.push_back({"--from", at(percent)});
+    windows.push_back({"--from", at(percent), "--to", at(percent + 35)});
+  }
+  windows.push_back({"--to", at(77)});
+  return windows;
+}
+
+// Of the time between start-up and the last GPU work.
+double share_of_host_code(const json& result) {
+  const double wind_down = account(result, "wind_down");
+  return std::max(on_path(result, "host_code") - wind_down, 0.0) /
+         (result.at("wall_ns").get<double>() - on_path(result, "start_up") - wind_down);
+}
+
+TEST(RealPitfalls, AWindowAmongTheStepsKeepsTheCauseAndInventsNoLoss) {
+  size_t swept = 0;
+  for (const json& measured : cases()) {
+    const bool is_healthy = measured.at("rule").is_null();
+    const std::string form = is_healthy ? "healthy" : "slow";
+    const json whole = diagnose_form(measured, form);
+    // Compiling is over before the steps begin.
+    if (whole.at("steps").at("count") == 0 || measured.at("rule") == "cold-start") continue;
+    ++swept;
+    for (const Words& window : windows_among_steps(whole)) {
+      SCOPED_TRACE(measured.at("name").get<std::string>() + " " + join(window, " "));
+      const json result = diagnose_form(measured, form, window);
+      EXPECT_THAT(result.at("doubts").dump(), ::testing::Not(::testing::HasSubstr("miss")));
+      if (is_healthy) {
+        EXPECT_EQ(rules_of(result), Words());
+      } else {
+        EXPECT_THAT(rules_of(result), ::testing::Contains(measured.at("rule").get<std::string>()));
+      }
+      EXPECT_LE(share_of_host_code(result), share_of_host_code(whole) + 0.1);
+    }
+  }
+  EXPECT_GE(swept, 24);
 }
 
 }  // namespace

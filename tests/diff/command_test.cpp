@@ -25,14 +25,15 @@ struct Program {
   u64 steps = 20;
   u64 main_ns = 400'000, first_main_ns = 400'000, host_ns = 0;
   u64 syncs = 1, upload_bytes = 4096, registers = 32, faults = 0;
+  u64 first_grid = 1;
   double instructions = 0;  // of each launch; a few are measured
   bool allocates = false, is_cut = false;
   std::string kernel = "solve", range = "step";
   std::map<std::string, std::string> properties;
   std::string gpu = "H200";
 
-  std::string record() const {
-    Recording file;
+  std::string record(u64 process = 1) const {
+    Recording file(process);
     for (const auto& [key, value] : properties) file.property(key, value);
     file.add(schema::Device{0, file.text(gpu)});
     u64 now = 1000, id = 0;
@@ -45,6 +46,7 @@ struct Program {
       schema::Kernel row{Recording::kEpoch + now, Recording::kEpoch + now + duration, 0, 1, 7, id,
                          file.text(name)};
       row.registers = registers;
+      row.grid_x = id == 2 + u64{allocates} ? first_grid : 1;
       row.flags = instructions > 0 && id < 10 ? schema::Kernel::kReplayed : 0;
       file.add(row);
       if (row.flags != 0) {
@@ -186,7 +188,7 @@ TEST_F(Diff, GatesOnInstructionsOverallInRangesAndByKernel) {
               AllOf(lists("regression", "total", "", metric, R"("base": 40000, "new": 40800)"),
                     lists("regression", "range", "step #", metric, R"("base": 40000, "new": 40800)"),
                     lists("regression", "kernel", "solve", metric, R"("base": 1000, "new": 1020)"),
-                    HasSubstr(R"("estimate": true)")));
+                    HasSubstr(R"("estimated": true)")));
   EXPECT_THAT(compare(with(1000), with(1005)).out, says("ok"));
 }
 
@@ -223,7 +225,39 @@ TEST_F(Diff, WarnsOfUnlikeConditions) {
                     Not(HasSubstr("improved")), Not(HasSubstr("removed"))));
 }
 
+TEST_F(Diff, ASmallerPartOfTheProgramIsNoImprovement) {
+  EXPECT_THAT(compare({}, {.steps = 10, .properties = {{"capture", "nvtx:step"}}}).out,
+              AllOf(says("undecided"), HasSubstr("capture modes differ"), Not(HasSubstr("improved"))));
+  for (const u64 rank : {0, 1, 2}) {
+    const std::string number = std::to_string(rank);
+    scratch.write("all/" + number + ".wst", Program{.properties = {{"rank", number}}}.record(rank + 1));
+  }
+  record("first", {.syncs = 2, .properties = {{"rank", "0"}}});
+  EXPECT_THAT(warpsight({"diff", "all", "first", "--format", "json"}).out,
+              AllOf(says("undecided"), HasSubstr("3 in BASE, 1 in NEW"), Not(HasSubstr("improved"))));
+  EXPECT_EQ(warpsight({"diff", "first", "all"}).status, 0);
+  EXPECT_EQ(warpsight({"diff", "all", "first", "--rank", "0"}).status, 1);
+}
+
+TEST_F(Diff, AFirstLaunchWithAShapeOfItsOwnIsNoWarmUp) {
+  EXPECT_THAT(compare({.first_main_ns = 40'000'000, .first_grid = 100},
+                      {.first_main_ns = 120'000'000, .first_grid = 100})
+                  .out,
+              AllOf(HasSubstr(R"("name": "solve", "quantity": "launch_ns", "base": 2380000, "new": 6380000)"),
+                    Not(says("ok"))));
+}
+
+TEST_F(Diff, ACollectiveIsAsNoisyAsTheHostsThatItWaitsFor) {
+  const std::string name = "ncclDevKernel_AllReduce";
+  const Program base{.kernel = name}, slower{.main_ns = 480'000, .kernel = name};
+  EXPECT_THAT(
+      compare(base, slower).out,
+      AllOf(says("undecided"), lists("undecided", "kernel", name, "launch_ns"), Not(HasSubstr("kernel_ns"))));
+  EXPECT_THAT(compare(base, slower, {}, 5).out, lists("regression", "kernel", name, "launch_ns"));
+}
+
 TEST_F(Diff, NeverPassesOnNothing) {
+  const std::map<std::string, std::string> rolled{{"max_size", "1000000"}};
   expect_refusal(compare({}, {.steps = 0}), "holds no GPU work");
   expect_refusal(compare({.is_cut = true}, {}), "is incomplete");
   expect_refusal(compare({}, {}, {"--kernel", "none"}), "select no GPU work");
@@ -231,6 +265,9 @@ TEST_F(Diff, NeverPassesOnNothing) {
   EXPECT_THAT(compare({}, {.is_cut = true}, {"--allow-incomplete"}).out,
               AllOf(says("undecided"), HasSubstr(R"("complete": false)")));
   expect_refusal(warpsight({"diff", "base1"}), "two inputs");
+  expect_refusal(compare({.kernel = "a", .properties = rolled},
+                         {.kernel = "b", .range = "other", .properties = rolled}, {"--kernel", "^(a|b)$"}),
+                 "no figure in common");
   for (const char* threshold : {"-1", "0.05", "5x", "nan"})
     expect_refusal(compare({}, {}, {std::string("--threshold=") + threshold}), "--threshold");
 }
@@ -249,7 +286,11 @@ TEST_F(Diff, ABaselineStandsForItsRecording) {
                 AllOf(says("ok"), HasSubstr(R"("changes": [])")));
   }
   expect_refusal(warpsight({"diff", "b.json", "one", "--kernel", "solve"}), "saved with no filter");
+  ASSERT_EQ(warpsight({"diff", "--save-baseline", "b.json", "one", "--device", "0", "--device", "1"}).status,
+            0);
+  EXPECT_EQ(warpsight({"diff", "b.json", "one", "--device", "1,0"}).status, 0);
   expect_refusal(warpsight({"diff", "--save-baseline", "one/a.wst", "one"}), "is not a baseline");
+  expect_refusal(warpsight({"diff", "--save-baseline", "no/b.json", "one"}), "place with --save-baseline");
 }
 
 // The file was written by the first release. It must never be written anew.

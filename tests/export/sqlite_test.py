@@ -23,7 +23,7 @@ class SqliteTest(Case):
             query(f"SELECT {', '.join(TOTALS)} FROM totals"), [tuple(totals[key] for key in TOTALS)]
         )
         for view, section in (("kernel_summary", "kernels"), ("call_summary", "api_calls")):
-            columns = ["name", "calls", "total_ns", "min_ns", "max_ns"]
+            columns = ["name", "calls", "total_ns", "avg_ns", "min_ns", "max_ns"]
             rows = [tuple(row[key] for key in columns) for row in expected[section]]
             self.assertCountEqual(query(f"SELECT {', '.join(columns)} FROM {view}"), rows)
         for key, direction in (("htod_bytes", "host_to_device"), ("dtoh_bytes", "device_to_host")):
@@ -60,6 +60,24 @@ class SqliteTest(Case):
         self.assertEqual(query("SELECT name, metric, value FROM kernel_counters"), [("replayed", "ipc", 1.5)])
         self.assertEqual(query("SELECT bytes_per_second FROM copy_summary"), [(4.096e9,)])
         self.assertEqual(query("SELECT calls, total_ns FROM range_summary WHERE name = 'step'"), [(1, 8000)])
+
+    def test_a_range_holds_its_backward_pass(self):
+        [path] = next(words for words in self.imported() if "mi250" in words[0].name)
+        step = next(row["name"] for row in stats(path)["ranges"] if row["name"].startswith("ProfilerStep"))
+        query = self.open(path)
+        self.assertEqual(query("SELECT count(*) FROM backward_threads"), [(1,)])
+        self.assertEqual(
+            query(f"SELECT count(*) FROM range_kernels WHERE range_name = '{step}'"),
+            [(stats(path, "--range", step)["totals"]["kernels"],)],
+        )
+
+    def test_kernel_keeps_the_migrations_and_says_so(self):
+        warned = "SELECT count(*) FROM warnings WHERE message LIKE '--kernel%'"
+        counts = f"SELECT count(*), ({warned}) FROM migrations"
+        [(migrations, warnings)] = self.open(self.job)(counts)
+        self.assertGreater(migrations, 0)
+        self.assertEqual(warnings, 0)
+        self.assertEqual(self.open(self.job, "--kernel", "scale")(counts), [(migrations, 1)])
 
     def test_what_is_unknown_is_null(self):
         query = self.open(self.job, "--rank", "0")

@@ -157,8 +157,8 @@ TEST(Format, UnknownChunksAndColumnsAreSkipped) {
     bytes += std::string(reinterpret_cast<const char*>(&chunk), sizeof chunk) + payload;
   };
   std::string columns;
-  // Column 60 with a predictor from the future, then column 2 with the constant 42.
-  for (const u64 field : {60, 9, 0, 3, 1, 0, 2, 0, 42, 0, 0}) put_varint(columns, field);
+  // Column 2 with the constant 42, then columns 60 and 61 with predictors from the future.
+  for (const u64 field : {2, 0, 42, 0, 0, 60, 9, 0, 3, 1, 0, 61, 8, 0, 0, 0}) put_varint(columns, field);
   append(999, "from the future");
   append(static_cast<std::uint32_t>(schema::Table::call), columns);
   append(kTrailerChunk, "");

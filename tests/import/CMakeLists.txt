@@ -1,2 +1,3 @@
-warpsight_tests(import warpsight_import SQLite::SQLite3 nlohmann_json::nlohmann_json)
+find_package(rapidcheck REQUIRED)
+warpsight_tests(import warpsight_import SQLite::SQLite3 ZLIB::ZLIB nlohmann_json::nlohmann_json rapidcheck)
 add_dependencies(import_tests warpsight)

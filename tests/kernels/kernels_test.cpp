@@ -348,5 +348,16 @@ TEST_F(Kernels, NamesAloneGiveEstimatesAndNoFindings) {
   EXPECT_NEAR(estimates[1].at("saving_ns").get<double>(), 8.5e6, 0.3e6);
 }
 
+TEST_F(Kernels, GraphsThatWereTracedAsWholesAreOwnedUpTo) {
+  plain_.launch({});
+  const u64 start = Recording::kEpoch + 100 * kSecond;
+  plain_.file.add(schema::GraphRun{start, start + 3 * kMillisecond, 0, 1, 7});
+  for (const char* words : {"kernels both/plain.wst", "kernels both/plain.wst --kernel k"}) {
+    EXPECT_THAT(document(words)["quality"]["warnings"].dump(), HasSubstr("traced as wholes: 1."));
+    EXPECT_THAT(warpsight(words).out, HasSubstr("leave out 1 launch of a whole graph, which took 3.00 ms"));
+  }
+  EXPECT_TRUE(document("kernels both/plain.wst --to 1s")["quality"]["warnings"].empty());
+}
+
 }  // namespace
 }  // namespace warpsight::testing

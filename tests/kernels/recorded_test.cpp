@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/strings.h"
 #include "support/process.h"
@@ -168,6 +169,38 @@ TEST_F(Deep, WrongUseIsExplained) {
     EXPECT_EQ(refused.status, 2) << words;
     EXPECT_THAT(refused.err, HasSubstr(reason));
   }
+}
+
+TEST_F(Deep, SourceBlamesTheOptionThatSelectsNoKernel) {
+  for (const auto& [option, warning] :
+       {std::pair("--kernel nope", "No selected kernel matches"), std::pair("--device 3", "on device 3")}) {
+    EXPECT_THAT(warpsight(std::string("source run ") + option).out,
+                ::testing::AllOf(HasSubstr(warning), ::testing::Not(HasSubstr("--sample-interval"))));
+  }
+}
+
+TEST_F(Deep, KernelsSuggestsACommandWithEveryInputAndTheFilter) {
+  EXPECT_THAT(warpsight("kernels run ./run --device 0 --top 1").out,
+              HasSubstr("`warpsight kernels run ./run --device=0 --top "));
+}
+
+TEST_F(Deep, KernelsOfTwoMachinesEachJoinOneCeiling) {
+  const json result = document("kernels run sources/recordings/pitfalls/uncoalesced.default/slow");
+  std::set<json> models;
+  for (const json& kernel : result.at("kernels")) {
+    models.insert(kernel.at("gpu"));
+    const auto is_its_roof = [&](const json& roof) {
+      return roof.at("name") == "dram_bytes_per_s" && roof.at("device") == kernel.at("device") &&
+             roof.at("gpu") == kernel.at("gpu");
+    };
+    EXPECT_EQ(std::count_if(result.at("ceilings").begin(), result.at("ceilings").end(), is_its_roof), 1);
+  }
+  EXPECT_EQ(models.size(), 2);
+}
+
+TEST_F(Deep, PeaksAndKernelsSpellTheirUnitsAlike) {
+  for (const char* verb : {"peaks", "kernels"})
+    EXPECT_THAT(document(verb + std::string(" run")).dump(), HasSubstr(R"("unit":"flop/s")")) << verb;
 }
 
 }  // namespace

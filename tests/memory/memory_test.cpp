@@ -101,6 +101,17 @@ class Memory : public ::testing::Test {
   std::string path_;
 };
 
+TEST_F(Memory, AWindowWithoutAllocationsHasThePeakThatItInherits) {
+  allocate(kMs, kX, 1000, MemoryKind::device);
+  allocate(2 * kMs, kY, 500, MemoryKind::device);
+  release(8 * kMs, kY);
+  const json inside = memory({"--from", "3ms", "--to", "5ms"}), past = memory({"--from", "100s"});
+  expect_fields(inside["pools"][0], R"({"peak_bytes": 1500, "peak_ns": 3000000, "final_bytes": 1500})");
+  EXPECT_TRUE(inside["quality"]["warnings"].empty());
+  expect_fields(past["pools"][0], R"({"peak_bytes": 1000, "peak_ns": null, "final_bytes": 1000})");
+  EXPECT_THAT(past["quality"]["warnings"].dump(), HasSubstr("past the end of the recording, at 8.00 ms"));
+}
+
 TEST_F(Memory, ColdLaunchIsComparedWithTheWarmOne) {
   file_.property("driver_version", "12040");
   cold_then_warm();

@@ -121,6 +121,35 @@ TEST(Timeline, ReadsBlocksAgainRatherThanHoldThemAll) {
   EXPECT_LE(calls.reads, 2 * kBlocks);
 }
 
+TEST(Timeline, HoldsMoreRatherThanReadInterleavedBlocksForEachRow) {
+  constexpr u64 kBlocks = 40, kRows = 200;
+  Calls calls;
+  for (u64 b = 0; b < kBlocks; ++b) {
+    std::vector<Call> rows;
+    rows.reserve(kRows);
+    for (u64 r = 0; r < kRows; ++r) rows.push_back(call(1 + r * kBlocks + b, r * kBlocks + b));
+    calls.add(rows);
+  }
+  Timeline timeline = timeline_of(calls, {}, 2 * kRows);
+  const std::vector<u64> ids = drain(timeline);
+  EXPECT_EQ(ids.size(), kBlocks * kRows);
+  EXPECT_TRUE(std::is_sorted(ids.begin(), ids.end()));
+  EXPECT_LE(calls.reads, 8 * kBlocks);
+}
+
+TEST(Timeline, ARowBeforeItsBlocksBoundsHasAnInvalidTime) {
+  Calls calls;
+  calls.add({call(20, 1)});
+  calls.add({call(10, 2), call(30, 3)});
+  calls.blocks[1].earliest = 30;
+  std::vector<u64> valid, invalid;
+  timeline_of(calls).for_each_row([&](const Slice& slice, size_t row) {
+    (has_valid_times(*slice.batch, row) ? valid : invalid).push_back((*slice.batch)[&Call::correlation][row]);
+  });
+  EXPECT_THAT(valid, ElementsAre(1, 3));
+  EXPECT_THAT(invalid, ElementsAre(2));
+}
+
 TEST(Parallel, RunsEachTaskOnceAndPassesOnExceptions) {
   std::vector<int> runs(100);
   run_in_parallel(runs.size(), [&](size_t i) { ++runs[i]; });

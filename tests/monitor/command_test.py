@@ -60,6 +60,15 @@ class Command(Case):
         self.assertEqual(names[:3], ["(no name)", "bad\ufffd", "other (kernel)"])
         self.assertEqual([len(name.encode()) in range(4090, 4097) for name in names[3:]], [True, True])
 
+    def test_repeats_add_up_as_they_come_and_an_empty_folder_is_told(self):
+        self.serve()
+        self.assertIn("holds no .wst file yet", self.monitor.log())
+        for number in (1, 2):
+            (self.folder / f"repeat-{number}").mkdir()
+            self.put(f"repeat-{number}/a.wst", wst(*kernels(["k"]), process=number))
+            self.reach("kernel_calls_total", number)
+        self.assertEqual(self.monitor.log().count("the counters add them up"), 1)
+
     def test_wrong_usage(self):
         self.put("file", b"")
         for words, message in [

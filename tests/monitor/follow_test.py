@@ -55,7 +55,7 @@ class Follow(Case):
         )
         self.assertEqual([self.last.total(n) for n in ("damaged_chunks_total", "missing_ranks")], [0, 4])
         self.assertIsNone(self.last.total("gpu_faults_total"))
-        self.assertEqual(self.monitor.log().count("\n"), 1)
+        self.assertEqual(self.monitor.log().count("\n"), 2)  # where it serves, and that it waits
 
     def pause(self):
         """For a round of the monitor."""
@@ -65,19 +65,19 @@ class Follow(Case):
     def test_a_live_recording_that_rolls_and_drops_files(self):
         self.serve()
         steps = ["init", "named:first"]
-        for step in range(1, 31):
+        for step in range(1, 51):
             steps += ["launch:15000", f"await:{self.scratch}/{step}" if step % 10 == 0 else "sleep:10"]
         recorder = self.record(["--max-size", "1MB"], [*steps, "drop:7", "named:last"])
-        for step in (10, 20, 30):
+        for step in range(10, 51, 10):
             self.reach("kernel_calls_total", 1 + 15000 * step)
             (self.scratch / str(step)).touch()
         self.assertEqual(recorder.wait(), 0)
-        self.reach("kernel_calls_total", 450_002)
+        self.reach("kernel_calls_total", 750_002)
         self.reach("dropped_records_total", 7)
         self.assertEqual(
-            self.last.by("kernel", "kernel_calls_total"), {"first": 1, "work()": 450_000, "last": 1}
+            self.last.by("kernel", "kernel_calls_total"), {"first": 1, "work()": 750_000, "last": 1}
         )
-        self.assertLess(report("stats", self.folder)["totals"]["kernels"], 450_000)
+        self.assertLess(report("stats", self.folder)["totals"]["kernels"], 750_000)
         self.assertEqual(self.last.total("missed_files_total"), 0)
 
     def test_graphs_and_faults(self):
@@ -128,6 +128,17 @@ class Follow(Case):
         for kernel in stats["kernels"]:
             estimate = metrics.total("estimated_kernel_seconds_total", kernel=kernel["name"])
             self.assertEqual(round(estimate * 1e9), kernel["estimated_total_ns"])
+
+    def test_what_rolling_left_of_a_window_stands_for_as_much_of_its_period(self):
+        # The file was made at 0, in the last fifth of a window.
+        windows = [("window", 2**64 - 8 * MS, 2 * MS), ("window", 150 * MS, 160 * MS)]
+        duty = {"capture": "duty", "duty_traced": 10 * MS, "duty_period": 100 * MS, "max_size": 10**6}
+        self.put("a.000005.wst", wst(*windows, *kernels("ab"), sequence=5, **duty))
+        metrics, stats = self.once(), report("stats", self.folder)
+        self.assertEqual((stats["estimates"]["traced_ns"], stats["estimates"]["scale"]), (12 * MS, 10))
+        self.assertEqual(metrics.total("traced_seconds_total"), 0.012)
+        self.assertAlmostEqual(metrics.total("estimated_kernel_calls_total"), 20)
+        self.assertIn("windows alone", report("kernels", self.folder)["quality"]["warnings"][-1])
 
     def test_kernels_beyond_the_top_are_other_and_heavy_latecomers_find_room(self):
         self.put("a.wst", wst(*kernels([f"k{i}" for i in range(300)])))

@@ -103,6 +103,7 @@ class WriteApi(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
         self.server.times.append(time.monotonic())
+        time.sleep(self.server.delay)
         url, lines = urlsplit(self.path), [self.LINE.fullmatch(line) for line in body.split("\n")[:-1]]
         if self.server.script:
             self.answer(*self.server.script.pop(0))
@@ -137,6 +138,7 @@ class Mock(Case):
         self.server = http.server.HTTPServer(("127.0.0.1", 0), WriteApi)
         self.addCleanup(self.server.server_close)
         self.server.script, self.server.batches, self.server.times = [], [], []
+        self.server.delay = 0
         self.address = f"127.0.0.1:{self.server.server_port}"
         self.endpoint = f"http://{self.address}/api/v2/write?org=my%20lab&bucket=gpu"
 
@@ -182,7 +184,8 @@ class Mock(Case):
         self.assertEqual(self.push(url, SSL_CERT_FILE=certificate).returncode, 0)
         self.assert_equals_stats(self.received())
 
-    def test_many_points_go_in_batches(self):
+    def test_many_points_go_in_batches_and_once_waits_for_a_slow_server(self):
+        self.server.delay = 2.7
         self.listen()
         self.put("a.wst", wst(*kernels([f"k{i}" for i in range(3000)])))
         done = self.push(

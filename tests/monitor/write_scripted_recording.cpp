@@ -59,7 +59,7 @@ void add_row(const std::string& kind, Recording& recording) {
 
 int main(int, char** argv) {
   std::ios::sync_with_stdio(false);
-  Recording recording(static_cast<std::uint8_t>(std::atoi(argv[1])), std::atoi(argv[2]));
+  Recording recording(static_cast<std::uint8_t>(std::stoi(argv[1])), std::stoi(argv[2]));
   for (std::string kind; std::cin >> kind;) add_row(kind, recording);
   std::cout << recording.finish();
 }

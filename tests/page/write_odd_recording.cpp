@@ -1,5 +1,5 @@
 // Writes the recording of web/test/odd.test.ts: hostile names, overlapping events, paging, windows and a
-// loss.
+// loss. With an argument, the windows are those of --duty.
 
 #include <cstdio>
 #include <string>
@@ -52,9 +52,14 @@ void add_paging(Recording& file) {
 }  // namespace
 }  // namespace warpsight::testing
 
-int main() try {
+int main(int words, char**) try {
   using namespace warpsight::testing;
   Recording file;
+  if (words > 1) {
+    file.property(warpsight::schema::property::kVendor, "cuda");
+    file.property(warpsight::schema::property::kDutyTraced, std::to_string(8 * kMs));
+    file.property(warpsight::schema::property::kDutyPeriod, std::to_string(10 * kMs));
+  }
   add_names(file);
   add_overlaps(file);
   add_paging(file);

@@ -4,3 +4,8 @@ endif()
 
 warpsight_tests(record warpsight_base)
 add_dependencies(record_tests warpsight warpsight_cupti scripted_target)
+
+find_program(WARPSIGHT_SYSTEM_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME record.transparency COMMAND ${WARPSIGHT_SYSTEM_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/transparency_test.py)
+set_tests_properties(record.transparency PROPERTIES LABELS record TIMEOUT 240
+                                                    ENVIRONMENT WARPSIGHT_BUILD=${PROJECT_BINARY_DIR})

@@ -63,7 +63,7 @@ TEST_F(Record, APausedProgramIsTracedFromStartToStopAnyNumberOfTimes) {
 
 TEST_F(Record, AFlightRecorderKeepsTheLatestUnderItsSizeAndEachFileReadsAlone) {
   std::string line = "$record -q --no-calibrate --max-size 1MB -o run $app init named:first";
-  for (int i = 0; i < 30; ++i) line += " launch:15000 sleep:20";
+  for (int i = 0; i < 50; ++i) line += " launch:15000 sleep:20";
   EXPECT_EQ(shell(line + " sleep:300 named:last").err, "");
   u64 bytes = 0;
   for (const auto& entry : std::filesystem::directory_iterator(scratch / "run")) {
@@ -89,6 +89,25 @@ TEST_F(Record, ARankThatIsRestartedStaysWithinItsShareAndLeavesItsPeersFiles) {
   EXPECT_THAT(shell("$stats run").out, HasSubstr(" peer\n"));
 }
 
+TEST_F(Record, OnlyTheChosenRanksShareTheSize) {
+  const Outcome outcome = shell(R"sh(
+    $record -q --no-calibrate --max-size 8MB --ranks 0,8 -o run \
+      env RANK=8 WORLD_SIZE=1024 $app init launch:15000 sleep:250 launch:15000 sleep:250 launch:15000 sleep:250)sh");
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_EQ(kernels_in("run"), "45000\n");
+}
+
+TEST_F(Record, FiguresStayBesideAProcessesFirstFileAndGoWithItsLast) {
+  const Outcome outcome = shell(R"sh(
+    mkdir run
+    truncate -s 1M run/{gone.000000,kept.000003}.wst; truncate -s 1K run/kept.000004.wst
+    touch run/{gone.000000,kept.000003}.{costs,peaks}
+    touch -d '2 hours ago' run/gone.*; touch -d '1 hour ago' run/kept.000003.*
+    WARPSIGHT_OUTPUT=run WARPSIGHT_MAX_SIZE=1MB CUDA_INJECTION64_PATH=${app%/tests/*}/lib/libwarpsight_cupti.so $app init launch:1
+    ls run | grep -E '^(gone|kept)')sh");
+  EXPECT_EQ(outcome.out, "kept.000004.costs\nkept.000004.peaks\nkept.000004.wst\n");
+}
+
 TEST_F(Record, ContinuousFiguresAreScaledAndMarked) {
   const Outcome outcome =
       shell("$record --no-calibrate --continuous --duty 50ms/200ms $app init graph:3 tick:100 >/dev/null");
@@ -108,6 +127,9 @@ TEST_F(Record, RanksThatAreNotChosenRunUnrecorded) {
               AllOf(HasSubstr(R"("complete": true)"), HasSubstr("chose 1, 2")));
   EXPECT_EQ(shell("RANK=3 WORLD_SIZE=4 $record --ranks 1 -o other $app init tick:1").out, "tick\n");
   EXPECT_FALSE(exists("other"));
+  const Outcome absent =
+      shell("for r in 0 1; do RANK=$r WORLD_SIZE=2 $record --ranks 2 -o other $app init; done");
+  EXPECT_THAT(split(absent.err, "\n"), ElementsAre(HasSubstr("names 2, but this job's ranks are 0 to 1")));
 }
 
 TEST_F(Record, TheRanksOfOpenMpiShareAFolderAndSayOneLine) {
@@ -221,6 +243,43 @@ TEST_F(Record, LeavesIgnoredSignalsIgnored) {
   EXPECT_EQ(shell("trap '' HUP CHLD; exec $record -q $app raise:1 exit:6").status, 6);
 }
 
+TEST_F(Record, EachRepeatStartsWithTheSameSignalSettings) {
+  const std::string show = "sh -c '$app init launch:1; grep -E \"Sig(Ign|Blk)\" /proc/self/status'";
+  const std::string repeated = "$record -q --repeat 2 " + show;
+  for (const std::string before : {"", "trap '' PIPE; "}) {
+    const std::string alone = shell(before + show).out;
+    EXPECT_EQ(shell(before + repeated).out, alone + alone);
+  }
+}
+
+TEST_F(Record, InsideAnotherLeavesThatOnesRecordingAlone) {
+  const Outcome outcome = shell("$record -qfo outer sh -c '$app init launch:7; $record $app init launch:1'");
+  EXPECT_THAT(outcome.err, HasSubstr("under another `warpsight record`"));
+  EXPECT_EQ(kernels_in("outer") + kernels_in("warpsight-1"), "7\n1\n");
+}
+
+TEST_F(Record, JudgesByTheFilesWhenAProcessCannotReport) {
+#ifdef WARPSIGHT_SANITIZED
+  GTEST_SKIP() << "UBSan checks a virtual call through a pipe, for which no descriptor is left";
+#endif
+  const Outcome whole =
+      shell("ulimit -n 300; $record -q --require $app init launch:1 sleep:300 use-up-descriptors");
+  EXPECT_EQ(std::pair(whole.status, whole.err), std::pair(0, std::string()));
+  EXPECT_THAT(shell("$record -o out sh -c '$app init launch:1; rm -r out'").err,
+              HasSubstr("out has been emptied"));
+}
+
+TEST_F(Record, ASummaryWithoutMemoryCostsNeitherTheProgramNorItsStatus) {
+#ifdef WARPSIGHT_SANITIZED
+  GTEST_SKIP() << "a sanitizer needs more address space";
+#endif
+  const Outcome outcome = shell(
+      "ulimit -Sv 120000; $record --capture nvtx:s sh -c 'ulimit -Sv unlimited; "
+      "exec $app init push:s launch:800000 pop sleep:3000 say:END exit:7'");
+  EXPECT_EQ(outcome.status, 7);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("not enough memory for the summary"), HasSubstr("END")));
+}
+
 TEST_F(Record, SummarisesAWindowWhileTheTargetRunsOnAndOnlyOnce) {
   const Outcome outcome =
       shell("$record --capture nvtx:step $app init push:step launch:7 pop launch:1 sleep:2000 say:END");
@@ -241,9 +300,12 @@ TEST_F(Record, ReplacesARecordingOnlyWithForceAndARealCommand) {
   EXPECT_THAT(split(refused.err, "\n"), ElementsAre(HasSubstr("--force")));
   EXPECT_EQ(shell("$record -o out --force ./mistyped").status, 127);
   EXPECT_EQ(kernels_in("out"), "2\n");
+  shell("mkdir -p out/symbols; touch out/symbols/old.sym out/symbols/mine.txt");
   shell("$record -o out --force $app init launch:3");
   EXPECT_EQ(kernels_in("out"), "3\n");
   EXPECT_TRUE(exists("out/notes.txt"));
+  EXPECT_TRUE(exists("out/symbols/mine.txt"));
+  EXPECT_FALSE(exists("out/symbols/old.sym"));
 }
 
 TEST_F(Record, RanksShareAFolderAndARerunReplacesIt) {
@@ -270,6 +332,8 @@ TEST_F(Record, ReportsLossesEvenWithoutASummary) {
 
 TEST_F(Record, KeepsTheStatusWhateverHappensToItsOwnOutput) {
   EXPECT_EQ(shell("set -o pipefail; $record $app init launch:1 sleep:200 exit:7 2>&1 | true").status, 7);
+  EXPECT_EQ(shell("$record --require $app init launch:1 2>/dev/full").status, 0);
+  EXPECT_EQ(shell("$record --deep $app init tick:1 2>&-").out, "tick\ntick\ntick\n");
   EXPECT_EQ(shell("ulimit -f 0; $record $app init launch:1 exit:7").status, 7);
 }
 
@@ -309,6 +373,22 @@ TEST_F(Record, WhenTheDiskFillsTheTargetRunsOnAndWhatFittedIsRead) {
   EXPECT_THAT(split(outcome.err, "\n"),
               ::testing::UnorderedElementsAre(HasSubstr("the program runs on"), "ran"));
   EXPECT_GE(std::stoi(kernels_in("out")), 10);
+}
+
+TEST_F(Record, ImpossibleTimesAreCountedAndInNoTotal) {
+  const std::string json = shell(
+                               "$record -qo out $app init named:good impossible-times sync && "
+                               "$stats --format json out | tr -d ' \\n'")
+                               .out;
+  for (const char* part :
+       {R"("invalid_timestamps":4,)", R"("kernels":5,"kernel_ns":1000,)", R"("gpu_span_ns":1000,)"})
+    EXPECT_THAT(json, HasSubstr(part));
+}
+
+TEST_F(Record, SaysWhichInjectionItDisplaces) {
+  EXPECT_THAT(shell("CUDA_INJECTION64_PATH=/other/tool.so $record -qo out $app init launch:1").err,
+              HasSubstr("/other/tool.so, which will not be loaded"));
+  EXPECT_EQ(kernels_in("out"), "1\n");
 }
 
 TEST_F(Record, WrongUsageGetsOneMessageAndRunsNothing) {

@@ -268,5 +268,55 @@ TEST_F(Stats, TheBriefSummaryFitsAScreenAndTellsWhatThereWas) {
   EXPECT_EQ(print("idle.wst", true), std::tuple(false, false, ""));
 }
 
+TEST_F(Stats, TheTerminalShowsNoSizeForCopiesOfUnknownSize) {
+  file_.add(Copy{kEpoch + 910, kEpoch + 960, 0, 1, 7, 3, kAbsent, Direction::device_to_host});
+  EXPECT_THAT(run({}).out,
+              AllOf(HasSubstr("size was not recorded"), HasSubstr("device to host"), Not(HasSubstr(" 0 B"))));
+}
+
+TEST_F(Stats, RepeatedNumbersAddUpAndRepeatedNamesAreRefused) {
+  file_.kernel("other", 1000, 1100, 3, 9, 1);
+  EXPECT_EQ(document({"--device", "0", "--device", "1,2"})["totals"]["kernels"], 3);
+  EXPECT_EQ(document({"--rank", "0", "--rank", "5", "warpsight-1"})["totals"]["kernels"], 3);
+  EXPECT_EQ(document({"--kernel", "[hz]"})["totals"]["kernels"], 1);
+  for (const auto& [option, way_out] :
+       {std::pair("--kernel", "--kernel 'a|b'"), std::pair("--range", "for each name")}) {
+    const testing::Outcome outcome = run({option, "a", option, "b"});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr(way_out));
+  }
+}
+
+TEST_F(Stats, DutyWindowsStandForNoMoreThanLast) {
+  file_.property(property::kVendor, "cuda");
+  file_.property(property::kDutyTraced, "100");
+  file_.property(property::kDutyPeriod, "10000");
+  for (const u64 start : {19'000, 21'000}) {
+    file_.add(Window{kEpoch + start, kEpoch + start + 100});
+    file_.kernel("step", start + 10, start + 20, start);
+  }
+  file_.add(Checkpoint{kEpoch + 30'000, kEpoch + 30'000, 0});
+  expect_fields(document({"--last", "3us"})["estimates"],
+                R"({"traced_ns": 200, "represented_ns": 3000, "kernels": 30})");
+}
+
+TEST_F(Stats, TopCutsNoFailedCall) {
+  file_.call("cudaMalloc", 1000, 1010, 4, 1, 2);
+  file_.call("cudaFree", 1100, 1110, 5, 1, 1);
+  EXPECT_EQ(document({"--top", "1"})["failed_calls"].size(), 2);
+}
+
+TEST(SharedOption, ThatAVerbLacksIsRefusedWithTheWayOut) {
+  using Words = std::vector<std::string>;
+  for (auto [words, way_out] : {std::pair(Words{"export", "--top", "3"}, "choose fewer with --from"),
+                                std::pair(Words{"report", "--format=json"}, "stats, diagnose"),
+                                std::pair(Words{"diff", "--last", "1s"}, "choose with --range")}) {
+    words.insert(words.begin(), testing::kWarpsight);
+    const testing::Outcome outcome = testing::run({words});
+    EXPECT_EQ(outcome.status, 2);
+    EXPECT_THAT(outcome.err, HasSubstr(way_out));
+  }
+}
+
 }  // namespace
 }  // namespace warpsight

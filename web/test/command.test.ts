@@ -5,7 +5,7 @@ import { spawnSync } from 'node:child_process';
 import { copyFileSync, existsSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { test } from 'node:test';
-import { scratch, TORCH, WARPSIGHT } from './support';
+import { report, scratch, TORCH, WARPSIGHT, withPage } from './support';
 
 const INPUT = resolve(TORCH);
 const newFolder = () => mkdtempSync(join(scratch, 'run-'));
@@ -37,6 +37,8 @@ test('a failure names its cause, and leaves an old page as it was', () => {
     [['missing'], /missing/],
     [[INPUT, '--budget', 'lots'], /--budget: 'lots'/],
     [[INPUT, '--rank', '5'], /rank/],
+    [[INPUT, '--top', '0'], /--top: '0'/],
+    [[INPUT, '--format', 'json'], /stats, diagnose, kernels and memory give/],
     [[INPUT, '--source-dir', 'missing'], /--source-dir/],
     [[INPUT, '-o', 'missing/report.html'], /missing\/report\.html/],
   ];
@@ -47,6 +49,17 @@ test('a failure names its cause, and leaves an old page as it was', () => {
   }
   assert.deepEqual(readdirSync(folder), ['report.html']);
   assert.equal(readFileSync(join(folder, 'report.html'), 'utf8'), 'old');
+});
+
+test('--top bounds the rows of the tables', async () => {
+  for (const [words, isCut] of [
+    [[], false],
+    [['--top', '1'], true],
+  ] as const) {
+    await withPage(report(INPUT, ...words), async (page) => {
+      assert.equal((await page.getByText('The command line lists').count()) > 0, isCut);
+    });
+  }
 });
 
 test('it never replaces an input', () => {

@@ -5,9 +5,10 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { Stats } from '../src/data/types';
 import { colourOf } from '../src/theme';
 import { stored } from './stored';
-import { BUILD, pixels, pressInTimeline, report, scratch, showAllRows, withPage } from './support';
+import { BUILD, json, pixels, pressInTimeline, report, scratch, showAllRows, values, withPage } from './support';
 
 const MARKUP = '</script><img src="x" onerror="alert(1)"><!--';
 const NAMES = [
@@ -45,6 +46,24 @@ test('names stay text', () =>
     assert.equal(await page.locator('img').count(), 0);
     assert.ok(!readFileSync(path, 'latin1').includes('onerror="alert'));
   }));
+
+test('kernels have marked estimates with --duty, and only then', async () => {
+  const paced = join(scratch, 'duty.wst');
+  writeFileSync(paced, execFileSync(join(BUILD, 'tests/bin/write_odd_recording'), ['duty']));
+  const { kernels } = json<Stats>('stats', paced);
+  assert.ok(kernels[0].estimated_total_ns! > kernels[0].total_ns!);
+  await withPage(report(paced), async (page) => {
+    for (const key of ['estimated_total_ns', 'estimated_calls'] as const) {
+      const cells = `#kernels [data-key=${key}]`;
+      assert.deepEqual(
+        await values(page, cells),
+        kernels.map((kernel) => kernel[key]),
+      );
+      for (const text of await page.locator(cells).allTextContents()) assert.match(text, /^~\d/);
+    }
+  });
+  await withPage(path, async (page) => assert.equal(await page.locator('[data-key^=estimated]').count(), 0));
+});
 
 test('overlapping events get lanes of their own', () => {
   const { lanes } = stored(path).recording.tracks.find(({ name }) => name === 'Stream 9')!;

@@ -9,7 +9,7 @@ namespace {
 // The counter also holds turns that were lost to other traffic, so a few conflicts prove nothing.
 constexpr double kLeastConflictShare = 0.4;
 
-std::optional<KernelFault> examine(const Counted& counted) {
+std::optional<KernelFault> examine_banks(const Counted& counted) {
   if (!counted.has({"shared_bank_conflicts", "shared_load_transactions", "shared_store_transactions",
                     "shared_memory_load", "l1_load", "l2_load", "issue_load"})) {
     return std::nullopt;
@@ -32,7 +32,7 @@ Suspects find_bank_conflicts(const Case& run) {
   return accuse_kernels(run,
                         {.title = "Bank conflicts in shared memory",
                          .assumes = "The conflicts come from the array's layout, and not from its data."},
-                        examine);
+                        examine_banks);
 }
 
 }  // namespace warpsight::diagnosis

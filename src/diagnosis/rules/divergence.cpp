@@ -8,7 +8,7 @@ namespace {
 
 constexpr double kMostActiveShare = 0.6;
 
-std::optional<KernelFault> examine(const Counted& counted) {
+std::optional<KernelFault> examine_divergence(const Counted& counted) {
   if (!counted.has({"warp_nonpred_execution_efficiency", "compute_load", "memory_load", "tensor_load"}))
     return std::nullopt;
   const double active = counted.load("warp_nonpred_execution_efficiency");
@@ -36,7 +36,7 @@ Suspects find_divergence(const Case& run) {
   return accuse_kernels(run,
                         {.title = "The threads of a warp diverge",
                          .assumes = "The work can be regrouped into full warps at little cost."},
-                        examine);
+                        examine_divergence);
 }
 
 }  // namespace warpsight::diagnosis

@@ -1,6 +1,5 @@
 // Collectives that run while their GPU computes nothing.
 
-#include "diagnosis/peers.h"
 #include "diagnosis/rules.h"
 
 namespace warpsight::diagnosis {
@@ -9,7 +8,7 @@ Suspects find_exposed_communication(const Case& run) {
   const Program& program = run.program;
   Occurrences exposures;
   Time communicating = 0, exposed = 0;
-  for (const Peer& peer : find_peers(program)) {
+  for (const Peer& peer : run.peers) {
     Time own = 0, hidden = 0;
     for (const Meeting& meeting : peer.meetings) {
       own += static_cast<Time>(meeting.length());

@@ -77,7 +77,7 @@ Suspects find_host_bound(const Case& run) {
   const Program& program = run.program;
   Suspects suspects;
   for (const GapGroup& group : run.gaps) {
-    if (group.awaits_input) continue;
+    if (group.awaits_input || !program.blames_host) continue;
     Occurrences gaps;
     for (const Index index : group.calls) {
       const Call& call = program.calls[index];

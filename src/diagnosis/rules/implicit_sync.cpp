@@ -6,11 +6,11 @@
 namespace warpsight::diagnosis {
 namespace {
 
-struct Waits : Occurrences {
+struct ImplicitWaits : Occurrences {
   Index example = kNone;
 };
 
-Finding describe(const Program& program, const Waits& waits) {
+Finding describe(const Program& program, const ImplicitWaits& waits) {
   const Call& call = program.calls[waits.example];
   const std::string& name = program.call_names[call.name];
   const Site& site = waits.site(program);
@@ -43,7 +43,7 @@ Finding describe(const Program& program, const Waits& waits) {
 Suspects find_implicit_sync(const Case& run) {
   const Program& program = run.program;
   const std::map<Index, Index> allocations(program.frees.begin(), program.frees.end());
-  std::map<Index, Waits> by_site;
+  std::map<Index, ImplicitWaits> by_site;
   for_each_avoidable_chain(program, [&](const WaitChain& chain) {
     const Call& longest = program.calls[chain.longest];
     const Op* op = program.op_of(longest);
@@ -51,7 +51,7 @@ Suspects find_implicit_sync(const Case& run) {
     if (is_blocking_sync(program, longest) ||
         (op != nullptr && op->has(Op::kPageable) && op->size > kSmallCopy))
       return;
-    Waits& waits = by_site[longest.site];
+    ImplicitWaits& waits = by_site[longest.site];
     for (const Index index : chain.calls) {
       const Call& call = program.calls[index];
       if (is_blocking_sync(program, call)) continue;

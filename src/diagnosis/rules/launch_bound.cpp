@@ -35,7 +35,7 @@ bool loads_code(const Program& program, Index index) {
 }
 
 bool fits_in_graph(const Program& program, const Call& call) {
-  if (!call.is_evidence()) return false;
+  if (!call.is_evidence() || call.has(Call::kEarlier)) return false;
   if (call.action == Action::record_event || call.action == Action::order_stream) return true;
   const Op* op = program.op_of(call);
   // cuBLAS fills no bytes before most of its kernels, and libraries make events and use memory pools.

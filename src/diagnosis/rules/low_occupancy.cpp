@@ -10,7 +10,7 @@ using analysis::OccupancyLimit;
 
 constexpr double kMostOccupancy = 0.5;
 
-std::optional<KernelFault> examine(const Counted& counted) {
+std::optional<KernelFault> examine_occupancy(const Counted& counted) {
   const auto& occupancy = counted.shape.occupancy;
   // DRAM, too, is kept busy only by many requests in flight.
   const bool lacks_requests =
@@ -49,7 +49,7 @@ Suspects find_low_occupancy(const Case& run) {
       run,
       {.title = "Too few warps to hide latency",
        .assumes = "The limit can be lifted, and more warps speed it up until a unit is busy."},
-      examine);
+      examine_occupancy);
 }
 
 }  // namespace warpsight::diagnosis

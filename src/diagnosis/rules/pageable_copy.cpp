@@ -12,6 +12,7 @@ struct Copies : Occurrences {
   Time took = 0;
   double rate = 0;
   Engine engine = Engine::to_device;
+  bool counts_pinning = true;
 };
 
 Finding describe(const Program& program, const Copies& copies) {
@@ -31,8 +32,8 @@ Finding describe(const Program& program, const Copies& copies) {
               ? "Use DataLoader(pin_memory=True) or tensor.pin_memory(), and .to(device, non_blocking=True)."
               : "Copy into a tensor made once with pin_memory=True: host.copy_(tensor)."),
       .assumes =
-          "One buffer serves the repeated copies, and the data needs no extra copy into it. Pinning it is "
-          "counted."};
+          fmt::format("One buffer serves the repeated copies, and the data needs no extra copy into it.{}",
+                      copies.counts_pinning ? " Pinning it is counted." : "")};
 }
 
 }  // namespace
@@ -63,7 +64,9 @@ Suspects find_pageable_copy(const Case& run) {
     const bool reuses = index >= run.steps.first_call && run.steps.count > 0;
     const u64 to_pin = op->size - (reuses ? std::min(op->size, copies.pinned_bytes) : 0);
     copies.pinned_bytes = std::max(copies.pinned_bytes, op->size);
-    if (to_pin > 0)
+    // In the middle of a run, the buffer would have been pinned before.
+    copies.counts_pinning = !program.follows_work || run.steps.start_up > 0;
+    if (to_pin > 0 && copies.counts_pinning)
       copies.change(index, Edit::shorten_gap,
                     -static_cast<Time>(static_cast<double>(to_pin) / run.costs.pin_rate));
     copies.add(program, index, std::max(held_for(call), op->alone));

@@ -8,7 +8,7 @@ namespace {
 
 constexpr double kLeastLocalShare = 0.3;
 
-std::optional<KernelFault> examine(const Counted& counted) {
+std::optional<KernelFault> examine_spills(const Counted& counted) {
   if (!counted.has({"local_load_transactions", "local_store_transactions", "local_load_requests",
                     "local_store_requests", "gld_transactions", "gst_transactions", "inst_executed",
                     "l1_load", "l2_load", "issue_load", "shared_memory_load"})) {
@@ -39,7 +39,7 @@ Suspects find_register_spill(const Case& run) {
   return accuse_kernels(run,
                         {.title = "Values spill from registers to local memory",
                          .assumes = "They fit in registers, and the fewer warps still hide latency."},
-                        examine);
+                        examine_spills);
 }
 
 }  // namespace warpsight::diagnosis

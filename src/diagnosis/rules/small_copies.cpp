@@ -5,7 +5,7 @@
 namespace warpsight::diagnosis {
 namespace {
 
-constexpr size_t kLeastRun = 8;
+constexpr size_t kLeastCopies = 8;
 // Host code between two copies that takes longer is not the loop that makes them.
 constexpr Time kLongestLoop = 50 * kUs;
 constexpr double kPackingRate = 10;  // bytes per nanosecond
@@ -15,14 +15,14 @@ struct Batches : Occurrences {
 };
 
 // Copies in one direction with only waits between them.
-struct Run {
+struct CopyRun {
   std::vector<Index> calls;
   Engine engine = Engine::compute;
   size_t copies = 0;
   u64 bytes = 0;
 };
 
-void merge(const Case& run, const Run& copies, Batches& batches) {
+void merge(const Case& run, const CopyRun& copies, Batches& batches) {
   const Program& program = run.program;
   // The last copy carries everything, and keeps the wait after it.
   auto last = copies.calls.end() - 1;
@@ -47,16 +47,16 @@ void merge(const Case& run, const Run& copies, Batches& batches) {
 Suspects find_small_copies(const Case& run) {
   const Program& program = run.program;
   std::map<Index, Batches> by_site;
-  std::vector<Run> runs(program.threads.size());
-  const auto close = [&](Run& copies) {
-    if (copies.copies >= kLeastRun) merge(run, copies, by_site[program.calls[copies.calls.front()].site]);
+  std::vector<CopyRun> runs(program.threads.size());
+  const auto close = [&](CopyRun& copies) {
+    if (copies.copies >= kLeastCopies) merge(run, copies, by_site[program.calls[copies.calls.front()].site]);
     copies.calls.clear();
     copies.copies = copies.bytes = 0;
   };
   for (Index index = 1; index < program.calls.size(); ++index) {
     const Call& call = program.calls[index];
     const Op* op = program.op_of(call);
-    Run& copies = runs[call.thread];
+    CopyRun& copies = runs[call.thread];
     const bool is_small = op != nullptr && call.action == Action::copy && op->size > 0 &&
                           op->size <= kSmallCopy && call.is_evidence();
     if (call.gap > kLongestLoop || (is_small ? op->engine != copies.engine : !call.is_explicit_wait()))
@@ -68,7 +68,7 @@ Suspects find_small_copies(const Case& run) {
     }
     if (copies.copies > 0) copies.calls.push_back(index);
   }
-  for (Run& copies : runs) close(copies);
+  for (CopyRun& copies : runs) close(copies);
 
   Suspects suspects;
   for (auto& [site, batches] : by_site) {

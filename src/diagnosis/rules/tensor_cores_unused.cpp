@@ -1,5 +1,6 @@
 // Matrix products in fp32 on a GPU that has tensor cores: by their counters, or by libraries' names alone.
 
+#include "base/matching.h"
 #include "base/strings.h"
 #include "diagnosis/kernel_faults.h"
 #include "diagnosis/rules.h"
@@ -17,14 +18,14 @@ constexpr Time kShortestProduct = 20 * kUs;
 constexpr const char* kTitle = "Matrix products run without the tensor cores";
 constexpr const char* kAssumes = "Factors with a 10-bit mantissa are precise enough; sums stay in fp32.";
 
-struct Remedy {
+struct TensorRemedy {
   double peak;
   const char *fix, *pytorch_fix;
 };
 
-std::optional<Remedy> remedy_for(const analysis::Ceilings& ceilings) {
+std::optional<TensorRemedy> remedy_for(const analysis::Ceilings& ceilings) {
   if (const auto peak = ceilings[Roof::tf32_tensor].theoretical; peak > ceilings[Roof::fp32].theoretical) {
-    return Remedy{
+    return TensorRemedy{
         *peak,
         "Use cuBLAS or cuDNN, and allow TF32, as with cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH). "
         "bf16 or fp16 gains more.",
@@ -32,23 +33,18 @@ std::optional<Remedy> remedy_for(const analysis::Ceilings& ceilings) {
   }
   const auto peak = ceilings[Roof::fp16_tensor].theoretical;
   if (!peak) return std::nullopt;
-  return Remedy{*peak, "Use cuBLAS or cuDNN with fp16 factors.",
-                "Use mixed precision: torch.autocast with torch.float16."};
+  return TensorRemedy{*peak, "Use cuBLAS or cuDNN with fp16 factors.",
+                      "Use mixed precision: torch.autocast with torch.float16."};
 }
 
-bool mentions(const std::string& name, std::initializer_list<const char*> parts) {
-  return std::any_of(parts.begin(), parts.end(),
-                     [&](const char* part) { return name.find(part) != std::string::npos; });
-}
-
-std::optional<KernelFault> examine(const Counted& counted) {
+std::optional<KernelFault> examine_tensor_use(const Counted& counted) {
   const auto remedy = remedy_for(counted.gpu.ceilings);
   const auto time = counted.shape.time_each();
   // Counters cannot tell a matrix product from other arithmetic.
   if (!remedy || time < kShortestProduct || !counted.has({"flop_count_sp", "tensor_load", "fma_load"}) ||
       counted.uses_tensor_cores() || counted["fma_load"] < 5 ||
-      !mentions(lower_case(counted.kernel.name), {"gemm", "matmul", "mat_mul", "matrixmul", "matrix_mul",
-                                                  "scudnn", "conv2d", "conv3d", "grad_engine"})) {
+      !contains_any(lower_case(counted.kernel.name), {"gemm", "matmul", "mat_mul", "matrixmul", "matrix_mul",
+                                                      "scudnn", "conv2d", "conv3d", "grad_engine"})) {
     return std::nullopt;
   }
   const double rate = counted["flop_count_sp"] / time.value_or(1) * 1e9;
@@ -62,25 +58,27 @@ std::optional<KernelFault> examine(const Counted& counted) {
 }  // namespace
 
 Suspects find_tensor_cores_unused(const Case& run) {
-  return accuse_kernels(run, {.title = kTitle, .assumes = kAssumes}, examine);
+  return accuse_kernels(run, {.title = kTitle, .assumes = kAssumes}, examine_tensor_use);
 }
 
 Suspects estimate_tensor_cores_unused(const Case& run) {
   const Program& program = run.program;
   std::vector<bool> is_product;
+  is_product.reserve(program.op_names.size());
   for (const std::string& name : program.op_names)
-    is_product.push_back(mentions(name, {"_sgemm", "_scudnn"}) ||
-                         (mentions(name, {"_f32f32_f32f32_f32"}) && mentions(name, {"ffma"})));
+    is_product.push_back(contains_any(name, {"_sgemm", "_scudnn"}) ||
+                         (contains(name, "_f32f32_f32f32_f32") && contains(name, "ffma")));
   std::vector<analysis::Ceilings> ceilings;
+  ceilings.reserve(program.devices.size());
   for (const Device& device : program.devices)
     ceilings.push_back(analysis::ceilings_of(program.source->process, device.id));
 
   Occurrences launches;
-  std::optional<Remedy> remedy;
+  std::optional<TensorRemedy> remedy;
   Time took = 0;
   double kept = 1;
   for (const Op& op : program.ops) {
-    if (!is_product[op.name] || op.alone < kShortestProduct || op.has(Op::kOrphan | Op::kInGraph) ||
+    if (!is_product[op.name] || op.alone < kShortestProduct || op.has(Op::kOrphan) ||
         !program.calls[op.call].is_evidence())
       continue;
     const analysis::Ceilings& own = ceilings[program.lanes[op.lane].device];
@@ -89,7 +87,7 @@ Suspects estimate_tensor_cores_unused(const Case& run) {
     remedy = found;
     kept = kReachedInFp32 * own[Roof::fp32].theoretical.value_or(0) / (kReachedOnTensorCores * found->peak);
     const Time left = std::max(static_cast<Time>(static_cast<double>(op.alone) * kept), kShortestProduct / 2);
-    launches.change(op.call, Edit::set_work, left);
+    launches.change(op.call, Edit::shorten_work, op.alone - left);
     launches.add(program, op.call, op.alone - left);
     took += op.end - op.start;
   }

@@ -14,7 +14,7 @@ double needed_sectors(const Counted& counted, const char* sectors, const char* e
   return std::min(counted[sectors], std::max(counted[sectors] * counted.load(efficiency), counted[requests]));
 }
 
-std::optional<KernelFault> examine(const Counted& counted) {
+std::optional<KernelFault> examine_coalescing(const Counted& counted) {
   if (!counted.has({"gld_transactions", "gst_transactions", "gld_efficiency", "gst_efficiency",
                     "global_load_requests", "global_store_requests", "l1_load", "l2_load", "compute_load",
                     "memory_load", "issue_load", "shared_memory_load"})) {
@@ -54,7 +54,7 @@ Suspects find_uncoalesced(const Case& run) {
   return accuse_kernels(run,
                         {.title = "Scattered accesses to global memory",
                          .assumes = "The data or the threads can be rearranged; a true gather cannot."},
-                        examine);
+                        examine_coalescing);
 }
 
 }  // namespace warpsight::diagnosis

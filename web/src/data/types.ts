@@ -18,6 +18,9 @@ export interface KernelTimes {
   min_ns: number | null;
   max_ns: number | null;
   quantiles_exact: boolean | null;
+  /** Only with --duty: scaled up from the windows. */
+  estimated_total_ns?: number | null;
+  estimated_calls?: number;
 }
 
 export interface Stats {
@@ -63,9 +66,14 @@ export interface Metric {
   estimated?: boolean;
 }
 
-export interface KernelFigures {
-  name: string;
+/** Runs on different machines may each have a GPU 0, so it takes the model too. */
+export interface OnGpu {
   device: number;
+  gpu: string | null;
+}
+
+export interface KernelFigures extends OnGpu {
+  name: string;
   calls: number;
   total_ns: number | null;
   bound: string;
@@ -81,7 +89,7 @@ export interface Kernels {
   quality: Quality;
   kernels: (KernelFigures & { share: number | null; not_measured: string | null })[];
   shapes: Shape[];
-  ceilings: { device: number; name: string; theoretical: number | null; measured: number | null }[];
+  ceilings: (OnGpu & { name: string; theoretical: number | null; measured: number | null })[];
 }
 
 export interface Stalled {

@@ -1,4 +1,4 @@
-import { KernelFigures, Metric, Shape } from '../data/types';
+import { KernelFigures, Metric, OnGpu, Shape } from '../data/types';
 import { Child, html, note } from '../dom';
 import { bytes, count, duration, fraction, phrase, withUnit } from '../format';
 import { sortableTable } from '../table';
@@ -16,6 +16,8 @@ export const occupancyOf = (figures: KernelFigures | undefined): number | null =
 export const orDash = <T>(value: T | null | undefined, text: (value: T) => string): string =>
   value === null || value === undefined ? '-' : text(value);
 
+export const gpuName = ({ device, gpu }: OnGpu): string => (gpu ? `${device} (${gpu})` : String(device));
+
 function sides(shape: Shape, of: 'grid' | 'block'): string {
   const all = [shape[`${of}_x`], shape[`${of}_y`], shape[`${of}_z`]];
   while (all.length > 1 && all.at(-1) === 1) all.pop();
@@ -24,9 +26,9 @@ function sides(shape: Shape, of: 'grid' | 'block'): string {
 
 export function shapesTable(shapes: Shape[]): Child {
   const column = (heading: string, cell: (shape: Shape) => string) => ({ heading, cell });
-  const devices = new Set(shapes.map((shape) => shape.device));
+  const devices = new Set(shapes.map(gpuName));
   const columns = [
-    ...(devices.size > 1 ? [column('GPU', (shape) => String(shape.device))] : []),
+    ...(devices.size > 1 ? [column('GPU', gpuName)] : []),
     column('grid', (shape) => sides(shape, 'grid')),
     column('block', (shape) => sides(shape, 'block')),
     column('calls', (shape) => count(shape.calls)),
@@ -53,7 +55,7 @@ export function metricsList(figures: KernelFigures, namesDevice: boolean): Child
   return html(
     'div',
     {},
-    html('h4', {}, `For each launch${namesDevice ? ` on GPU ${figures.device}` : ''}`),
+    html('h4', {}, `For each launch${namesDevice ? ` on GPU ${gpuName(figures)}` : ''}`),
     html('ul', { class: 'metrics' }, ...metrics.map(entry)),
     figures.shared_with &&
       note(`Its samples may hold other work. It shared the GPU with: ${phrase(figures.shared_with)}.`),

@@ -44,6 +44,20 @@ function timeColumn(heading: string, key: 'total_ns' | 'avg_ns' | 'median_ns' | 
   };
 }
 
+function scaledColumn(
+  heading: string,
+  key: 'estimated_total_ns' | 'estimated_calls',
+  format: (value: number) => string,
+): Column<Kernel> {
+  const valueOf = (kernel: Kernel) => kernel[key] ?? null;
+  const marked = (value: number) => `~${format(value)}`;
+  return {
+    heading,
+    key: valueOf,
+    cell: (kernel) => html('data', { 'data-key': key, value: valueOf(kernel) }, orDash(valueOf(kernel), marked)),
+  };
+}
+
 function metricColumn(heading: string, name: string): Column<Kernel> {
   const metricOf = (kernel: Kernel) => kernel.figures.at(0)?.metrics[name];
   return { heading, key: (kernel) => metricOf(kernel)?.avg ?? null, cell: (kernel) => metricText(metricOf(kernel)) };
@@ -73,6 +87,8 @@ function columnsFor(kernels: Kernel[]): Column<Kernel>[] {
       key: ({ calls }) => calls,
       cell: ({ calls }) => html('data', { 'data-key': 'calls', value: calls }, count(calls)),
     },
+    scaledColumn('in all', 'estimated_total_ns', duration),
+    scaledColumn('calls in all', 'estimated_calls', count),
     timeColumn('average', 'avg_ns'),
     timeColumn('median', 'median_ns'),
     timeColumn('p99', 'p99_ns'),
@@ -95,7 +111,7 @@ export function kernelsSection(
     const why =
       results.stats.totals.kernels === null
         ? 'Kernels were not traced. `warpsight record --trace kernel` takes them.'
-        : 'No kernel ran in this time.';
+        : 'No kernel is in this selection.';
     return { element: emptySection('kernels', 'Kernels', why), reveal: () => undefined };
   }
   const details = (kernel: Kernel): Child[] => [

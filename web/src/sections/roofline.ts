@@ -1,7 +1,7 @@
 import { Results } from '../data/types';
 import { choice, emptySection, facts, html, note, section, setChildren } from '../dom';
 import { counted, fraction } from '../format';
-import { metricText, orDash } from './kernel_details';
+import { gpuName, metricText, orDash } from './kernel_details';
 import { Point, Roof, rooflinePlot } from './roofline_plot';
 
 const LEVELS = [
@@ -13,11 +13,11 @@ const LEVELS = [
 /** The others lie on these or close by. */
 const ARITHMETIC_ROOFS = ['fp64_flops', 'fp32_flops', 'tf32_tensor_flops', 'fp16_tensor_flops', 'fp8_tensor_flops'];
 
-function pointsOf(results: Results, device: number, intensityKey: string, reveal: (name: string) => void): Point[] {
+function pointsOf(results: Results, device: string, intensityKey: string, reveal: (name: string) => void): Point[] {
   const shortNames = new Map(results.about.kernels.map((kernel) => [kernel.name, kernel.short_name]));
   return results.kernels.kernels.flatMap((kernel) => {
     const [intensity, flops] = [kernel.metrics[intensityKey], kernel.metrics.flop_throughput];
-    if (kernel.device !== device || !intensity?.avg || !flops?.avg) return [];
+    if (gpuName(kernel) !== device || !intensity?.avg || !flops?.avg) return [];
     const name = shortNames.get(kernel.name) ?? kernel.name;
     const figures = facts([
       ["Of kernels' time", orDash(kernel.share, fraction)],
@@ -38,9 +38,9 @@ function pointsOf(results: Results, device: number, intensityKey: string, reveal
   });
 }
 
-function roofsOf({ kernels, about }: Results, device: number, keys: string[]): Roof[] {
+function roofsOf({ kernels, about }: Results, device: string, keys: string[]): Roof[] {
   return kernels.ceilings
-    .filter((ceiling) => ceiling.device === device && keys.includes(ceiling.name))
+    .filter((ceiling) => gpuName(ceiling) === device && keys.includes(ceiling.name))
     .map(({ name, measured, theoretical }) => ({
       name: `${measured ? 'measured ' : ''}${about.roofs.find((roof) => roof.key === name)?.label ?? name}`,
       value: measured ?? theoretical ?? 0,
@@ -51,7 +51,7 @@ function roofsOf({ kernels, about }: Results, device: number, keys: string[]): R
 
 export function rooflineSection(results: Results, reveal: (name: string) => void): HTMLElement {
   const { kernels } = results.kernels;
-  const devices = [...new Set(kernels.map((kernel) => kernel.device))];
+  const devices = [...new Set(kernels.map(gpuName))];
   const plots = devices
     .flatMap((device) =>
       LEVELS.map((level) => ({ device, level, points: pointsOf(results, device, level.intensity, reveal) })),
@@ -66,7 +66,7 @@ export function rooflineSection(results: Results, reveal: (name: string) => void
   const content = html('div');
   const show = (index: number) => {
     const { device, level, points } = plots[index];
-    const absent = kernels.filter((kernel) => kernel.device === device).length - points.length;
+    const absent = kernels.filter((kernel) => gpuName(kernel) === device).length - points.length;
     const sentences = [
       "A point's size is its kernel's share of the time, and a click leads to its row.",
       points.some((point) => point.isEstimate) && 'Hollow points are estimates.',

@@ -19,13 +19,14 @@ const COLOURS: Record<string, string | undefined> = {
   wind_down: '#858e9b',
 };
 
-function totals({ stats }: Results): HTMLElement {
+function totals({ stats, about }: Results): HTMLElement {
+  const absent = about.is_filtered ? 'not selected or not collected' : 'not collected';
   const figure = (key: keyof typeof stats.totals, name: string, text: (value: number) => string) => {
     const value = stats.totals[key];
     return html(
       'li',
       {},
-      html('data', { 'data-total': key, value }, value === null ? 'not collected' : text(value)),
+      html('data', { 'data-total': key, value }, value === null ? absent : text(value)),
       name,
     );
   };

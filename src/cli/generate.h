@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/verb.h"
+
+namespace warpsight::cli {
+
+std::unique_ptr<Verb> make_generate_verb();
+
+}  // namespace warpsight::cli
