@@ -17,7 +17,7 @@ include(Layers)
 include(Dependencies)
 include(Cuda)
 
-foreach(folder base schema metrics format model symbols import analysis diagnosis render diff page export monitor handoff nvprof collector injection launch probe doctor cli)
+foreach(folder base schema metrics format model symbols import analysis diagnosis render diff page export monitor handoff nvprof collector injection api launch probe doctor cli)
   add_subdirectory(src/${folder})
 endforeach()
 

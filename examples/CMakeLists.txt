@@ -14,4 +14,12 @@ foreach(name simple_target complex_target ranges_target graph_target kernels_tar
 endforeach()
 target_compile_options(kernels_target PRIVATE -lineinfo)
 
+foreach(name activity_trace callback_trace)
+  add_executable(${name} api/${name}.cu)
+  target_link_libraries(${name} PRIVATE warpsight::warpsight Threads::Threads)
+  set_target_properties(${name} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../../lib)
+  add_dependencies(examples ${name})
+  install(TARGETS ${name} DESTINATION bin/examples)
+endforeach()
+
 add_subdirectory(pitfalls)

@@ -26,9 +26,10 @@ add_executable(musa_loop loop.cpp)
 target_link_libraries(musa_loop PRIVATE stand_in_musa)
 target_compile_options(musa_loop PRIVATE -g1)
 set_target_properties(musa_loop PROPERTIES ENABLE_EXPORTS ON CXX_VISIBILITY_PRESET default)
-add_dependencies(musa_loop stand_in_mupti stand_in_old_mupti stand_in_mupti_collector warpsight warpsight-probe)
+add_dependencies(musa_loop stand_in_mupti stand_in_old_mupti stand_in_mupti_collector warpsight warpsight-probe
+                 warpsight_api)
 
-foreach(name Recording Quirks Flush Readers Setup)
+foreach(name Recording Quirks Flush Readers Api Setup)
   add_test(NAME musa.${name} COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/musa_test.py ${name})
   set_tests_properties(musa.${name} PROPERTIES LABELS musa TIMEOUT 120 ENVIRONMENT
                                                "WARPSIGHT_BUILD=${PROJECT_BINARY_DIR};CXX=${CMAKE_CXX_COMPILER}")

@@ -29,6 +29,8 @@ class Case(unittest.TestCase):
         shutil.copy(BUILD / "bin/warpsight", self.home / "bin")
         (self.home / "bin/warpsight-probe").symlink_to(BUILD / "bin/warpsight-probe")
         shutil.copytree(SDK / "collector", self.home / "lib")
+        shutil.copy(BUILD / "lib/libwarpsight.so.1", self.home / "lib")
+        (self.home / "lib/libwarpsight.so").symlink_to("libwarpsight.so.1")
 
     def command(self, *words, quirks="", **variables):
         environment = {**os.environ, "MUSA_HOME": str(SDK), "MUSA_STAND_IN": quirks, "TMPDIR": str(self.home)}
@@ -118,7 +120,7 @@ class Quirks(Case):
         self.assertEqual([stats["totals"][key] for key in ("kernels", "work_without_call")], [20, 0])
         self.assertNotIn("muLaunchKernel", [call["name"] for call in stats["api_calls"]])
         self.assertLess(stats["totals"]["least_wall_ns"], 60e9)
-        self.assert_lost(stats, "does not offer --latency")
+        self.assert_lost(stats, "does not offer latency")
         self.assert_lost(stats, "no source lines or allocations")
 
     def test_a_silent_kind_is_unknown_and_not_zero(self):
@@ -200,6 +202,58 @@ class Readers(Case):
 
 
 @unittest.skipIf(HAS_NVIDIA, "this machine has an NVIDIA driver")
+class Api(Case):
+    def build(self, source):
+        links = [f"-L{folder}" for folder in (self.home / "lib", SDK / "lib")]
+        links += [f"-Wl,-rpath,{self.home}/lib:{SDK}/lib", "-lwarpsight", "-lmusart", "-pthread"]
+        built = self.command(
+            SDK / "bin/mcc", "-std=c++17", f"-I{SOURCE}/include", source, "-o", "client", *links
+        )
+        self.assertEqual(built.returncode, 0, built.stderr)
+        return self.home / "client"
+
+    def test_the_activity_example_alone_and_with_an_old_or_faulty_sdk(self):
+        example = self.build(SOURCE / "examples/api/activity_trace.mu")
+        printed = self.command(example).stdout
+        self.assertEqual(printed.splitlines()[-1], "10 kernels on 10 streams, 2 copies, 0 dropped")
+        self.assertRegex(printed, r"256.000 us  #\d+ +kernel _Z4axpyfPKfPf <<<256, 128>>> .* queued at [1-9]")
+        for words in (
+            "runtime musaDeviceReset",
+            "driver muMemAlloc",
+            "bytes to the host",
+            "wait in context 1",
+        ):
+            self.assertIn(words, printed)
+
+        old = self.command(example, WARPSIGHT_MUPTI_LIB=OLD_MUPTI)
+        self.assertIn("10 kernels on 10 streams", old.stdout)
+        self.assertIn("does not offer latency", old.stderr)
+        self.assertIn("3 dropped", self.command(example, quirks="drops").stdout)
+        self.assertIn("flush hung", self.command(example, quirks="hanging-flush").stderr)
+        self.assertIn("one profiler at a time", self.command(example, quirks="held").stderr)
+
+    def test_the_callback_example_beside_record(self):
+        example = self.build(SOURCE / "examples/api/callback_trace.mu")
+        printed = self.warpsight("record", "-q", "-o", "run", example).stdout
+        launch = "enter musaLaunchKernel #6\n  enter muLaunchKernel #6\n  exit  muLaunchKernel #6 -> 0\n"
+        self.assertIn(launch, printed)
+        self.assertNotIn("muMemAlloc", printed)
+        stats = self.ask("stats", "run")
+        self.assertEqual([stats["totals"]["kernels"], stats["quality"]["complete"]], [2, True])
+        self.assertIn("no callbacks", self.command(example, WARPSIGHT_MUPTI_LIB=OLD_MUPTI).stderr)
+
+    def test_the_last_records_come_at_finalising_or_by_a_flush_during_the_exit(self):
+        program = self.build(SOURCE / "tests/musa/last_records.mu")
+        results = [self.command(program), self.command(program, "at-exit")]
+        self.assertEqual([(result.returncode, result.stdout) for result in results], [(0, "3\n")] * 2)
+
+    def test_a_recording_from_code(self):
+        self.assertEqual(self.command(self.build(SOURCE / "tests/musa/from_code.mu")).returncode, 0)
+        stats = self.ask("stats", "run")
+        self.assertEqual([stats["totals"]["kernels"], stats["totals"]["copies"]], [3, 2])
+        self.assertEqual([stats["quality"]["complete"], stats["devices"][0]["name"]], [True, "Stand-in MTT"])
+
+
 class Setup(Case):
     def findings(self, **settings):
         return [finding["code"] for finding in self.ask("doctor", **settings)["findings"]]

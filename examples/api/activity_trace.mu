@@ -1,0 +1,1 @@
+activity_trace.cu

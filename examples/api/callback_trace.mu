@@ -1,0 +1,1 @@
+callback_trace.cu
