@@ -12,10 +12,14 @@ endforeach()
 add_library(bare_cupti MODULE bare_cupti.cpp)
 target_link_libraries(bare_cupti PRIVATE warpsight_cupti_functions warpsight_collector)
 target_link_options(bare_cupti PRIVATE LINKER:--exclude-libs,ALL)
+add_library(api_client MODULE api_client.cpp)
+target_link_libraries(api_client PRIVATE warpsight::warpsight)
+set_target_properties(api_client PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../../../lib)
 
-set_target_properties(launches copies bare_cupti PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${home}
-                                                            LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${home})
-add_dependencies(packaged launches copies bare_cupti)
-install(TARGETS launches copies bare_cupti DESTINATION ${home})
+set(parts launches copies bare_cupti api_client)
+set_target_properties(${parts} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${home}
+                                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${home})
+add_dependencies(packaged ${parts})
+install(TARGETS ${parts} DESTINATION ${home})
 install(PROGRAMS run DESTINATION ${home})
 install(DIRECTORY . DESTINATION ${home} FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)

@@ -1,14 +1,18 @@
 // The floor for any tracer: CUPTI with the kinds and calls that `record` traces by default, in its usual
-// settings, with the records thrown away. With BARE_KERNELS_ONLY set it traces no call and no other kind.
-// With BARE_CALLBACKS set, calls go to a callback that does nothing: the floor for a tracer that takes
-// stacks. It leaves out CUPTI's costly records of synchronisations and allocations, which `record` makes from
-// callbacks.
+// settings, with the records thrown away. It leaves out CUPTI's costly records of synchronisations and
+// allocations, which `record` makes from callbacks. These variables choose other floors:
+//   BARE_KERNELS_ONLY  kernels, copies and memsets, and no call
+//   BARE_CALLBACKS     calls go to a callback that does nothing, as for a tracer that takes stacks
+//   BARE_IDLE          after the first wait for the device, only the driver's callbacks, as between windows
+//   ALL_KINDS          the kinds that libwarpsight offers
 
 #include <dlfcn.h>
 
+#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "base/units.h"
@@ -47,6 +51,19 @@ void require(bool holds, const char* what) {
 
 void CUPTIAPI ignore_call(void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}
 
+constexpr std::array kWorkKinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                                CUPTI_ACTIVITY_KIND_MEMSET};
+decltype(&cuptiActivityDisable) disable_once = nullptr;
+
+// No other thread issues work while the benchmark's programs wait.
+void CUPTIAPI stop_at_first_wait(void*, CUpti_CallbackDomain, CUpti_CallbackId, const void* data) {
+  if (disable_once == nullptr) return;
+  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+  if (call.callbackSite != CUPTI_API_EXIT || call_stem(call.functionName) != "CtxSynchronize") return;
+  const auto disable = std::exchange(disable_once, nullptr);
+  for (const CUpti_ActivityKind kind : kWorkKinds) require(disable(kind) == CUPTI_SUCCESS, "a kind stays on");
+}
+
 // As records, unless there is a subscriber.
 void trace_calls(const cupti::LoadedCupti& library, const cupti::Functions& functions,
                  CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain, const char* enabler) {
@@ -77,14 +94,26 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
       require(functions->enable(kind) == CUPTI_SUCCESS, "a kind was refused");
   };
 
-  enable({CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET});
+  for (const CUpti_ActivityKind kind : kWorkKinds) enable({kind});
   if (std::getenv("BARE_KERNELS_ONLY") != nullptr) return 1;
-  enable({CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM,
-          CUPTI_ACTIVITY_KIND_OVERHEAD, CUPTI_ACTIVITY_KIND_JIT});
+  if (std::getenv("ALL_KINDS") != nullptr) {
+    enable({CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION});
+    return 1;
+  }
+  enable({CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM});
   CUpti_SubscriberHandle subscriber = nullptr;
-  if (std::getenv("BARE_CALLBACKS") != nullptr)
-    require(functions->subscribe(&subscriber, ignore_call, nullptr) == CUPTI_SUCCESS, "it has a subscriber");
-  trace_calls(*library, *functions, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, "cuptiActivityEnableRuntimeApi");
+  const auto subscribe = [&](CUpti_CallbackFunc callback) {
+    require(functions->subscribe(&subscriber, callback, nullptr) == CUPTI_SUCCESS, "it has a subscriber");
+  };
+  if (std::getenv("BARE_IDLE") != nullptr) {
+    disable_once = functions->disable;
+    subscribe(stop_at_first_wait);
+  } else {
+    enable({CUPTI_ACTIVITY_KIND_OVERHEAD, CUPTI_ACTIVITY_KIND_JIT});
+    if (std::getenv("BARE_CALLBACKS") != nullptr) subscribe(ignore_call);
+    trace_calls(*library, *functions, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API,
+                "cuptiActivityEnableRuntimeApi");
+  }
   trace_calls(*library, *functions, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, "cuptiActivityEnableDriverApi");
   return 1;
 }

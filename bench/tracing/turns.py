@@ -58,7 +58,13 @@ class Server:
             )
 
     def ask(self, request: str) -> float:
+        self.send(request)
+        return self.receive()
+
+    def send(self, request: str) -> None:
         os.write(self.requests, f"{request}\n".encode())
+
+    def receive(self) -> float:
         while not select.select([self.answers], [], [], 1)[0]:
             if self.process.poll() is not None:
                 raise RunFailed(self.tool, self.log)

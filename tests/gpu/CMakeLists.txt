@@ -7,6 +7,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${home})
 
 file(GLOB sources CONFIGURE_DEPENDS target/*.cu)
 add_executable(gpu_target ${sources})
+target_link_libraries(gpu_target PRIVATE warpsight::warpsight)
+set_target_properties(gpu_target PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../../../lib)
 set_source_files_properties(target/counters_debug.cu PROPERTIES COMPILE_OPTIONS -G)
 add_executable(gpu_target_per_thread target/main.cu target/launch_paths.cu)
 target_compile_options(gpu_target_per_thread PRIVATE --default-stream=per-thread)
@@ -35,7 +37,7 @@ install(PROGRAMS run DESTINATION ${home})
 install(DIRECTORY suite programs DESTINATION ${home} FILES_MATCHING PATTERN *.py PATTERN *.cu PATTERN __pycache__ EXCLUDE)
 
 # The script runs a group's tests in parallel by itself.
-foreach(group counts counters kernels nvprof known lines sampling source peaks pacing window ending doctor contract gate times)
+foreach(group counts counters kernels nvprof known lines sampling source peaks hardship endurance api pacing window ending doctor contract gate times)
   add_test(NAME gpu.${group} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run --prefix ${PROJECT_BINARY_DIR} ${group})
   set_tests_properties(gpu.${group} PROPERTIES LABELS gpu SKIP_RETURN_CODE 77 TIMEOUT 600 RESOURCE_LOCK gpu)
 endforeach()

@@ -51,6 +51,15 @@ def native_samples(case):
         case.check(200 <= whole <= 350 and asleep == 0, "it computes for 300 ms")
 
 
+@test("lines.torch_compile")
+def torch_compile(case):
+    need_module(case, "torch")
+    case.record(case.python("torch_compiled_lines.py"))
+    operations, _ = operations_by_line(case, "torch_compiled_lines.py")
+    for line in marks("torch_compiled_lines.py", "# launches"):
+        case.check(operations[line] >= 190, f"line {line} lacks two kernels in each step: {operations}")
+
+
 @test("lines.torch")
 def torch(case):
     need_module(case, "torch")
@@ -62,3 +71,6 @@ def torch(case):
     case.check(min(in_loop.values()) >= 95, f"each line has work in each of 100 steps: {in_loop}")
     _, asleep = host_milliseconds(case, "load_batch")
     case.check(800 <= asleep <= 1400, "it sleeps for 1 s")
+    in_steps = case.stats("--by", "line", "--range", "step")["lines"]
+    share = sum(row["operations"] for row in in_steps) / sum(in_loop.values())
+    case.check(share > 0.98, f"the ranges hold {share:.0%} of the loop's work: they lack the backward pass")

@@ -15,6 +15,7 @@ from .case import TESTS, Case, Failed, Skipped, brief
 
 # The slowest start first, and those that go by the clock last, when the machine is calm.
 MODULES = (
+    "hardship",
     "counts",
     "counters",
     "kernels",
@@ -27,6 +28,7 @@ MODULES = (
     "peaks",
     "doctor",
     "contract",
+    "api",
     "pacing",
     "windows",
     "gate",
