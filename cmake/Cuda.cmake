@@ -4,6 +4,7 @@
 #   WARPSIGHT_HAVE_COUNTERS  they include the Range Profiler
 #   WARPSIGHT_HAVE_NVCC   the CUDA language is enabled
 option(WARPSIGHT_CUDA "Use a CUDA toolkit if there is one" ON)
+option(WARPSIGHT_NVCC "Build the examples and GPU tests if the toolkit has nvcc" ON)
 
 set(WARPSIGHT_HAVE_CUPTI OFF CACHE INTERNAL "")
 set(WARPSIGHT_HAVE_COUNTERS OFF CACHE INTERNAL "")
@@ -63,6 +64,10 @@ else()
   message(STATUS "The toolkit in ${cuda_root} lacks cupti.h or nvtx3/. Left out: the CUPTI collector")
 endif()
 
+if(NOT WARPSIGHT_NVCC)
+  message(STATUS "WARPSIGHT_NVCC is off. Left out: the examples and the GPU tests")
+  return()
+endif()
 if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX} AND EXISTS ${cuda_root}/bin/nvcc)
   set(CMAKE_CUDA_COMPILER ${cuda_root}/bin/nvcc CACHE FILEPATH "CUDA compiler")
 endif()

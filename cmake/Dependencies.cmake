@@ -25,6 +25,11 @@ else()
   find_path(HTTPLIB_HEADER_DIR httplib.h REQUIRED)
   target_include_directories(httplib SYSTEM INTERFACE ${HTTPLIB_HEADER_DIR})
   target_link_libraries(httplib INTERFACE Threads::Threads)
+  find_package(OpenSSL 3)
+  if(OPENSSL_FOUND)
+    target_compile_definitions(httplib INTERFACE CPPHTTPLIB_OPENSSL_SUPPORT)
+    target_link_libraries(httplib INTERFACE OpenSSL::SSL)
+  endif()
 endif()
 
 # elfutils is under the LGPL, so it is linked dynamically.

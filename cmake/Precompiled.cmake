@@ -25,9 +25,11 @@ endfunction()
 function(warpsight_use_precompiled target name)
   if(WARPSIGHT_PRECOMPILE)
     target_precompile_headers(${target} REUSE_FROM warpsight_headers_${name})
-    # With them, GCC 12 warns falsely about the standard library's own code.
-    target_compile_options(${target} PRIVATE -Wno-error=invalid-pch -Wno-array-bounds -Wno-restrict
-                                             -Wno-stringop-overflow -Wno-stringop-overread)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+      # With them, GCC 12 warns falsely about the standard library's own code.
+      target_compile_options(${target} PRIVATE -Wno-error=invalid-pch -Wno-array-bounds -Wno-restrict
+                                               -Wno-stringop-overflow -Wno-stringop-overread)
+    endif()
   endif()
 endfunction()
 

@@ -57,9 +57,13 @@ install_packages() {
     apt=(sudo "${apt[@]}")
   fi
   say "Installing ${missing[*]}"
-  # One unreachable source fails the update, though the others may hold all that is needed.
-  "${apt[@]}" update || say "apt-get update failed; trying with the lists that are there"
-  "${apt[@]}" install -y --no-install-recommends "${missing[@]}"
+  {
+    # Scripts that run side by side take turns.
+    flock 9
+    # One unreachable source fails the update, though the others may hold all that is needed.
+    "${apt[@]}" update 9<&- || say "apt-get update failed; trying with the lists that are there"
+    "${apt[@]}" install -y --no-install-recommends "${missing[@]}" 9<&-
+  } 9<scripts/common.sh
 }
 
 # unpack_servers: Prometheus and InfluxDB for the tests of `monitor`, in build/servers. Installing their packages would
@@ -107,5 +111,32 @@ configure() {
   cmake -S . -B "$folder" "${first_time[@]}" "$@"
 }
 
-# cached NAME: the value of a variable in build/'s CMake cache.
-cached() { sed -n "s/^$1:[A-Z]*=//p" build/CMakeCache.txt; }
+ctest_options=(--output-on-failure --no-tests=error -j "$CMAKE_BUILD_PARALLEL_LEVEL")
+
+# run_sanitized_tests FOLDER [CTEST_OPTION...]
+run_sanitized_tests() {
+  # GCC's sanitizers cannot start under the wide address randomisation of recent kernels.
+  local fixed_addresses=(setarch "$(uname -m)" -R)
+  "${fixed_addresses[@]}" true 2>/dev/null || fixed_addresses=()
+  "${fixed_addresses[@]}" ctest --test-dir "$1" "${ctest_options[@]}" "${@:2}"
+}
+
+# The build folder that the next two functions read.
+build=build
+
+# cached NAME: the value of a variable in the CMake cache.
+cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
+
+# make_tarball COMPONENT...: prints its path.
+make_tarball() (
+  set -e
+  name=warpsight-$(cached CMAKE_PROJECT_VERSION)-linux-$(uname -m)
+  stage=$(mktemp -d)
+  trap 'rm -rf "$stage"' EXIT
+  for component; do
+    cmake --install "$build" --strip --prefix "$stage/$name" --component "$component" >/dev/null
+  done
+  "$stage/$name/bin/warpsight" --version >&2
+  tar -C "$stage" --sort=name --owner=0 --group=0 --numeric-owner -czf "$build/$name.tar.gz" "$name"
+  echo "$build/$name.tar.gz"
+)

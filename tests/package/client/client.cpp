@@ -1,0 +1,25 @@
+// Counts its own kernels through an installed libwarpsight, on the stand-in CUPTI.
+
+#include <warpsight/warpsight.h>
+
+#include <cstdio>
+
+#include "../../collector/stand_in/gpu.h"
+
+int main() {
+  constexpr int kLaunches = 100;
+  int kernels = 0;
+  const auto count = [](void* total, const warpsight_record*) { ++*static_cast<int*>(total); };
+  warpsight_client client = 0;
+  if (warpsight_initialize(&client) != WARPSIGHT_SUCCESS ||
+      warpsight_activity_set_record_callback(client, count, &kernels) != WARPSIGHT_SUCCESS ||
+      warpsight_activity_enable(client, WARPSIGHT_KIND_CONCURRENT_KERNEL) != WARPSIGHT_SUCCESS) {
+    std::fprintf(stderr, "%s\n", warpsight_last_error());
+    return 1;
+  }
+  for (int i = 0; i < kLaunches; ++i) stand_in::launch("work", 100);
+  stand_in::synchronize();
+  warpsight_finalize(client);
+  std::fprintf(stderr, "libwarpsight gave %d of %d kernels\n", kernels, kLaunches);
+  return kernels == kLaunches ? 0 : 1;
+}
