@@ -150,8 +150,10 @@ TEST(HostSamples, TakeNoDescriptorOfTheProgram) {
 }
 
 TEST(HostSamples, FollowThreadsThatComeAndGoAndSurviveAFork) {
-  const Recorded run("init threads:16 background:3 fork launch:10 done sleep:100 exit:5",
-                     {"WARPSIGHT_HOST_SAMPLES=1"});
+  // CUDA runs no work in a forked child, where the stand-in's locks may be held for good.
+  const Recorded run(
+      "init threads:16 background:3 fork call:cudaLaunchKernel_v7000 push:child pop done sleep:100 exit:5",
+      {"WARPSIGHT_HOST_SAMPLES=1"});
   EXPECT_EQ(run.outcome.status, 5);
   EXPECT_EQ(run.outcome.out, "child 0\n");
   std::set<u64> threads, frames{kAbsent};

@@ -12,9 +12,10 @@
 //   STAND_IN_SAMPLING     the error that enabling PC sampling returns
 //   STAND_IN_ENABLE_CALLS 1 if enabling peer copies calls the driver
 //   STAND_IN_REFUSE_PEERS 1 if peer copies cannot be enabled
-//   STAND_IN_UNIFIED      the error that configuring unified memory returns; with STAND_IN_MIGRATIONS=1, only
-//   for faults STAND_IN_CORRELATION  the first correlation id STAND_IN_RAW_CLOCK    1 for
-//   CLOCK_MONOTONIC_RAW, as under WSL
+//   STAND_IN_UNIFIED      the error that configuring unified memory returns
+//   STAND_IN_MIGRATIONS   1 if that error is only for faults
+//   STAND_IN_CORRELATION  the first correlation id
+//   STAND_IN_RAW_CLOCK    1 for CLOCK_MONOTONIC_RAW, as under WSL
 #pragma GCC visibility push(default)
 namespace stand_in {
 
