@@ -4,18 +4,10 @@
 #include <map>
 
 #include "analysis/id_cache.h"
+#include "base/matching.h"
 
 namespace warpsight::analysis {
 namespace {
-
-template <class Visit>
-void for_each_unordered_row(const model::Source& source, model::BlockReader& reader, schema::Batch batch,
-                            const Visit& visit) {
-  for (size_t block = 0; block < source.blocks.size(); ++block) {
-    if (source.blocks[block].table != batch.table() || !reader.read(block, batch)) continue;
-    for (size_t i = 0; i < batch.size(); ++i) visit(batch, i);
-  }
-}
 
 // In older traces, a node's range has the node's name alone, such as AddmmBackward.
 bool is_autograd_node(std::string_view name) {
@@ -23,7 +15,7 @@ bool is_autograd_node(std::string_view name) {
   name = name.substr(0, name.find(", seq"));
   name = name.substr(0, name.find_last_not_of("0123456789") + 1);
   constexpr std::string_view kSuffix = "Backward";
-  return name.size() > kSuffix.size() && name.ends_with(kSuffix) && name.find(' ') == std::string_view::npos;
+  return name.size() > kSuffix.size() && name.ends_with(kSuffix) && !contains(name, " ");
 }
 
 // The caller runs nodes too, those on the CPU, but never before a forward pass.
@@ -32,7 +24,7 @@ void add_threads_that_begin_with_a_node(const model::Source& source, model::Bloc
   using Row = schema::Range;
   std::map<u64, Row> firsts;
   IdCache<Row*> places;
-  for_each_unordered_row(
+  model::for_each_unordered_row(
       source, reader,
       schema::Batch(Row::kTable, columns_of(&Row::start, &Row::end, &Row::thread, &Row::name)),
       [&](const schema::Batch& batch, size_t i) {
@@ -52,15 +44,15 @@ std::map<u64, u64> count_launches_by_thread(const model::Source& source, model::
   std::map<u64, u64> launches;
   IdCache<u64*> counters;
   u64 other_calls = 0;
-  for_each_unordered_row(source, reader, schema::Batch(Row::kTable, columns_of(&Row::thread, &Row::name)),
-                         [&](const schema::Batch& batch, size_t i) {
-                           const u64 thread = batch[&Row::thread][i], name = batch[&Row::name][i];
-                           ++*counters.get(thread, name, [&] {
-                             const std::string_view text = reader.text(schema::StringId{name}).value_or("");
-                             return text.find("Launch") != std::string_view::npos ? &launches[thread]
-                                                                                  : &other_calls;
-                           });
-                         });
+  model::for_each_unordered_row(
+      source, reader, schema::Batch(Row::kTable, columns_of(&Row::thread, &Row::name)),
+      [&](const schema::Batch& batch, size_t i) {
+        const u64 thread = batch[&Row::thread][i], name = batch[&Row::name][i];
+        ++*counters.get(thread, name, [&] {
+          const std::string_view text = reader.text(schema::StringId{name}).value_or("");
+          return contains(text, "Launch") ? &launches[thread] : &other_calls;
+        });
+      });
   return launches;
 }
 

@@ -14,24 +14,19 @@ using HostLinesBySite = std::map<std::optional<CallSite>, HostLine>;
 void add_process(const model::Source& source, model::TimeWindow window, u64 origin, HostLinesBySite& lines) {
   const auto period = source.process.number(schema::property::kHostSamplePeriod);
   if (!period) return;
-  const auto reader = source.open();
-  schema::Batch batch(HostSample::kTable);
   IdCache<HostLine*> stacks;
-  for (size_t block = 0; block < source.blocks.size(); ++block) {
-    if (source.blocks[block].table != HostSample::kTable || !reader->read(block, batch)) continue;
-    for (size_t i = 0; i < batch.size(); ++i) {
-      const auto sample = batch.row<HostSample>(i);
-      if (!model::is_time(sample.start) || !window.contains(std::max(sample.start, origin) - origin))
-        continue;
-      HostLine& line = *stacks.get(sample.stack, 0, [&] {
-        const auto site = call_site(source.process, sample.stack);
-        return &lines.try_emplace(site, HostLine{site}).first->second;
-      });
-      ++line.samples;
-      line.time += *period;
-      if ((sample.flags & HostSample::kAsleep) != 0) line.asleep += *period;
-    }
-  }
+  const auto add = [&](const schema::Batch& batch, size_t i) {
+    const auto sample = batch.row<HostSample>(i);
+    if (!model::is_time(sample.start) || !window.contains(std::max(sample.start, origin) - origin)) return;
+    HostLine& line = *stacks.get(sample.stack, 0, [&] {
+      const auto site = call_site(source.process, sample.stack);
+      return &lines.try_emplace(site, HostLine{site}).first->second;
+    });
+    ++line.samples;
+    line.time += *period;
+    if ((sample.flags & HostSample::kAsleep) != 0) line.asleep += *period;
+  };
+  model::for_each_unordered_row(source, *source.open(), schema::Batch(HostSample::kTable), add);
 }
 
 }  // namespace

@@ -32,11 +32,6 @@ constexpr size_t kMostAtOneInstant = 4096;
 // Far fewer than Launches holds.
 constexpr size_t kRowsAtOnce = 512;
 
-bool is_work(Table table) {
-  return table == Table::kernel || table == Table::copy || table == Table::memset ||
-         table == Table::graph_run;
-}
-
 bool joins(const Filter& filter, const Needs& needs) { return needs.launches || filter.range.has_value(); }
 
 schema::ColumnSet correlation_column(Table table) {
@@ -64,7 +59,7 @@ std::vector<model::Wanted> host_tables(const Filter& filter, const Needs& needs)
       {Table::call, columns_of(&Call::thread, &Call::correlation, &Call::name)}};
   bool needed = joins(filter, needs);
   for (const model::Wanted& wanted : needs.tables) {
-    if (is_work(wanted.table)) continue;
+    if (model::is_gpu_work(wanted.table)) continue;
     needed = true;
     if (wanted.table == Table::range || wanted.table == Table::call) {
       tables[wanted.table == Table::call ? 1 : 0].columns |= wanted.columns;
@@ -79,7 +74,7 @@ std::vector<model::Wanted> host_tables(const Filter& filter, const Needs& needs)
 std::vector<model::Wanted> work_tables(const Filter& filter, const Needs& needs) {
   std::vector<model::Wanted> tables;
   for (model::Wanted wanted : needs.tables) {
-    if (!is_work(wanted.table) || (filter.kernel && wanted.table != Table::kernel)) continue;
+    if (!model::is_gpu_work(wanted.table) || (filter.kernel && wanted.table != Table::kernel)) continue;
     wanted.columns |= columns_of(&Kernel::device, &Kernel::stream, &Kernel::correlation);
     if (wanted.table == Table::kernel) wanted.columns |= columns_of(&Kernel::name, &Kernel::flags);
     if (wanted.table == Table::graph_run) wanted.columns |= columns_of(&schema::GraphRun::graph);

@@ -55,21 +55,26 @@ Status File::write(std::string_view bytes) const {
   return {};
 }
 
-Result<std::string> read_file(const std::string& path) {
-  auto file = File::open(path, O_RDONLY);
-  if (!file) return file.error();
+Result<std::string> File::read_rest(u64 most) const {
   std::string text;
   // Not on the stack: the collector reads files on its target's threads, whose stacks may be small.
   std::string block(16 * kKiB, '\0');
-  while (true) {
-    const ssize_t count = ::read(file->descriptor(), block.data(), block.size());
-    if (count == 0) return text;
+  while (text.size() <= most) {
+    const ssize_t count = ::read(descriptor_, block.data(), block.size());
+    if (count == 0) break;
     if (count > 0) {
       text.append(block.data(), static_cast<size_t>(count));
     } else if (errno != EINTR) {
       return Error{errno_text(errno)};
     }
   }
+  return text;
+}
+
+Result<std::string> read_file(const std::string& path) {
+  const auto file = File::open(path, O_RDONLY);
+  if (!file) return file.error();
+  return file->read_rest();
 }
 
 std::string install_prefix() {

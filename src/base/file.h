@@ -34,6 +34,8 @@ class File {
   Result<u64> size() const;
   // Returns the number of bytes read, which is short only at the end of the file.
   Result<size_t> read_at(u64 offset, std::span<char> into) const;
+  // Reads on to the end, or until it has more than `most` bytes.
+  Result<std::string> read_rest(u64 most = ~u64{0}) const;
   Status write(std::string_view bytes) const;
 
  private:

@@ -1,9 +1,6 @@
 #include "base/limits.h"
 
 #include <fcntl.h>
-#include <unistd.h>
-
-#include <cerrno>
 
 #include "base/file.h"
 
@@ -27,13 +24,10 @@ void Allowance::spend(u64 bytes) {
 Result<std::string> read_file_up_to(const std::string& path, u64 most_mib) {
   const auto file = File::open(path, O_RDONLY);
   if (!file) return file.error();
-  const auto size = file->size();
-  std::string text, block(64 * kKiB, '\0');
-  while (std::max<u64>(size ? *size : 0, text.size()) <= most_mib * kMiB) {
-    const ssize_t count = ::read(file->descriptor(), block.data(), block.size());
-    if (count == 0) return text;
-    if (count < 0 && errno != EINTR) return Error{errno_text(errno)};
-    if (count > 0) text.append(block.data(), static_cast<size_t>(count));
+  const u64 most = most_mib * kMiB;
+  if (const auto size = file->size(); !size || *size <= most) {
+    auto text = file->read_rest(most);
+    if (!text || text->size() <= most) return text;
   }
   return Error{"it is larger than the limit of " + std::to_string(most_mib) + " MiB"};
 }

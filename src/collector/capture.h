@@ -15,6 +15,11 @@ namespace warpsight::collector {
 inline constexpr Nanoseconds kWindowMargin = 20 * kMillisecond;
 inline constexpr Nanoseconds kWaitForKernelsAfterCapture = 30 * kSecond;
 
+// Whether the work that was issued up to `closed` is in, or has been awaited long enough.
+inline bool has_settled(Nanoseconds closed, Nanoseconds complete_until, Nanoseconds now) {
+  return complete_until >= closed + kWindowMargin || now > closed + kWaitForKernelsAfterCapture;
+}
+
 // Decides what falls inside the capture windows. Whether the vendor traces outside them is for Demands.
 class Capture {
  public:

@@ -42,8 +42,7 @@ Nanoseconds Demands::shed(Nanoseconds delivered_until) {
   Backend* const backend = collector_.backend;
   if (!changed_at_ || backend == nullptr) return schema::kAbsent;
   const Nanoseconds changed = *changed_at_, now = collector_.clock.now();
-  const bool is_delivered =
-      delivered_until >= changed + kWindowMargin || now > changed + kWaitForKernelsAfterCapture;
+  const bool is_delivered = has_settled(changed, delivered_until, now);
   if (!is_delivered || !backend->shed(demand_)) return now < changed + kQuickFor ? kQuickPeriod : kSecond;
   changed_at_.reset();
   return schema::kAbsent;

@@ -49,8 +49,7 @@ Nanoseconds Pacer::step(Nanoseconds written_until) {
   if (collector_.options.paused) read_request();
   const Nanoseconds wait = follow_duty();
   if (!collector_.options.paused) return wait;
-  const bool is_written = written_until >= disarmed_at_ + kWindowMargin ||
-                          collector_.clock.now() > disarmed_at_ + kWaitForKernelsAfterCapture;
+  const bool is_written = has_settled(disarmed_at_, written_until, collector_.clock.now());
   const bool has_started =
       is_armed_ || collector_.options.duty || collector_.backend == nullptr || has_told_of_refusal_;
   // Until the request is met, the earlier answer is repeated, or the process would count as dead.

@@ -46,7 +46,7 @@ std::optional<Window> busiest_shared_window(const std::vector<const model::Sourc
     return a->process.windows.size() < b->process.windows.size();
   });
   const std::vector<Window>& candidates = lead->process.windows;
-  const model::TimeWindow within{origin + asked.from, asked.to == kAbsent ? kAbsent : origin + asked.to};
+  const model::TimeWindow within = asked.on_clock(origin);
   std::vector<u64> together(candidates.size());
   for (const model::Source* source : paced) {
     const std::vector<u64> calls = calls_by_window(*source, within);

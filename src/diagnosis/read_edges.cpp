@@ -13,11 +13,6 @@ using schema::Table;
 // Threads take their ids a little out of time's order.
 constexpr u64 kMostIdsOutOfTurn = 4096;
 
-bool is_work_table(Table table) {
-  return table == Table::kernel || table == Table::copy || table == Table::memset ||
-         table == Table::graph_run;
-}
-
 // Of the calls before the window, those whose ids are no lower than a given one.
 struct EarlierCalls {
   u64 from = 0;
@@ -120,7 +115,7 @@ void clip_to_window(Reading& reading) {
   program.begins_midway = reading.begins_midway();
   program.follows_work =
       reading.begins_midway() && std::any_of(blocks.begin(), blocks.end(), [&](const model::Block& block) {
-        return is_work_table(block.table) && block.earliest < reading.window.from &&
+        return model::is_gpu_work(block.table) && block.earliest < reading.window.from &&
                block.latest >= reading.recorded.from;
       });
   if (!program.ops.empty()) program.running_since = std::min<Time>(program.ops.front().start, 0);

@@ -131,8 +131,7 @@ model::TimeWindow find_window(Reading& reading, u64 origin,
   const model::Source& source = *reading.program.source;
   const model::TimeWindow asked = reading.filter.window;
   model::TimeWindow& window = reading.window;
-  window = {std::max(origin + asked.from, source.process.began),
-            asked.to == kAbsent ? kAbsent : origin + asked.to};
+  window = overlap(asked.on_clock(origin), {source.process.began, kAbsent});
   reading.recorded = {std::max(origin, source.process.began), kAbsent};
   const auto narrow = [&](model::TimeWindow other) {
     window = overlap(window, other);

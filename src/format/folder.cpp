@@ -12,7 +12,7 @@
 namespace warpsight::format {
 namespace {
 
-constexpr std::string_view kPrefix = "warpsight-", kRepeatPrefix = "repeat-";
+constexpr std::string_view kPrefix = "warpsight-";
 constexpr size_t kSequenceDigits = 6;
 
 template <class IsOurs>

@@ -17,6 +17,7 @@ u64 recording_number(std::string_view name);
 u64 highest_recording_number(const std::string& folder);
 
 // `record --repeat` makes a recording of each run, as FOLDER/repeat-1 and so on.
+inline constexpr std::string_view kRepeatPrefix = "repeat-";
 std::string repeat_folder(const std::string& folder, u64 number);
 // Those that hold a recorded file, in order.
 std::vector<std::string> repeat_folders(const std::string& folder);

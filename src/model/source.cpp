@@ -90,9 +90,7 @@ u64 last_event_time(const Source& source) {
   using schema::Table;
   u64 last = 0;
   for (const Block& block : source.blocks) {
-    const bool counts = block.table == Table::kernel || block.table == Table::copy ||
-                        block.table == Table::memset || block.table == Table::graph_run ||
-                        block.table == Table::call;
+    const bool counts = is_gpu_work(block.table) || block.table == Table::call;
     if (!counts || block.latest <= last) continue;
     if (is_time(block.latest)) {
       last = block.latest;

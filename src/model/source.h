@@ -50,6 +50,22 @@ class Source {
   std::int64_t shift_ = 0;
 };
 
+inline bool is_gpu_work(schema::Table table) {
+  using schema::Table;
+  return table == Table::kernel || table == Table::copy || table == Table::memset ||
+         table == Table::graph_run;
+}
+
+// Calls visit(batch, row) for each row of the batch's table, passing over blocks that cannot be read.
+template <class Visit>
+void for_each_unordered_row(const Source& source, BlockReader& reader, schema::Batch batch,
+                            const Visit& visit) {
+  for (size_t block = 0; block < source.blocks.size(); ++block) {
+    if (source.blocks[block].table != batch.table() || !reader.read(block, batch)) continue;
+    for (size_t i = 0; i < batch.size(); ++i) visit(batch, i);
+  }
+}
+
 // The start of the first event whose times are valid, or kAbsent.
 u64 first_event_time(const Source& source);
 

@@ -19,6 +19,8 @@ struct TimeWindow {
   u64 to = kAbsent;
 
   bool contains(u64 time) const { return from <= time && time < to; }
+  // For one that counts from `origin`.
+  TimeWindow on_clock(u64 origin) const { return {origin + from, to == kAbsent ? kAbsent : origin + to}; }
 };
 
 }  // namespace warpsight::model

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "format/folder.h"
 
 namespace warpsight::monitor {
 namespace {
@@ -67,7 +68,7 @@ Status FolderFollower::list_folder(const std::string& folder, std::map<std::stri
   std::error_code error;
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
-    if (folder == folder_ && entry->path().filename().string().starts_with("repeat-") &&
+    if (folder == folder_ && entry->path().filename().string().starts_with(format::kRepeatPrefix) &&
         list_folder(entry->path(), files) && !std::exchange(has_told_of_repeats_, true))
       say_(folder_ +
            " holds the runs of --repeat, and the counters add them up. Name a repeat-N folder for one.");

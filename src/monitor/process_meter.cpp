@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/names.h"
+#include "model/source.h"
 #include "model/time.h"
 #include "render/sampled_quantities.h"
 #include "render/vocabulary.h"
@@ -96,8 +97,7 @@ void ProcessMeter::count_loss(Metric metric, u64 count) { this->count(metric, kA
 
 void ProcessMeter::add(const schema::Batch& batch, const LookUp& look_up) {
   const Table table = batch.table();
-  if (table == Table::kernel || table == Table::copy || table == Table::memset || table == Table::graph_run)
-    add_work(batch);
+  if (model::is_gpu_work(table)) add_work(batch);
   if (table == Table::kernel) {
     add_kernels(batch, look_up);
   } else if (table == Table::counter) {
