@@ -30,6 +30,7 @@ MODULES = (
     "contract",
     "api",
     "pacing",
+    "monitor",
     "windows",
     "gate",
 )
