@@ -100,7 +100,7 @@ def loses_nothing(case, way, *options):
     record(case, way, *options)
     sampling, stats = source(case)["sampling"], case.stats(whole=False)
     per_second = sampling["all_samples"] / stats["totals"]["gpu_busy_ns"] * 1e9
-    multiprocessors = stats["devices"][0]["multiprocessors"]
+    multiprocessors = case.options.gpu["multiprocessors"]
     gigahertz = per_second * sampling["period_cycles"] / multiprocessors / 1e9
     case.figure(f"{sampling['all_samples']} samples, as at {gigahertz:.2f} GHz")
     case.check(1 < gigahertz < 3, "that is no GPU's clock")
