@@ -2,7 +2,8 @@
 
 import os
 import shutil
-import time
+import signal
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -93,23 +94,43 @@ def idle_between_windows(case):
     case.figure(f"each at least {-early} ns after its call began, and {-late} ns before its wait ended")
 
 
-@test("endurance.exits", alone=True)
-def exits(case):
-    seconds = []
+def many_exits(case, way, count, *, recorded=True):
+    """How often each status came. Whatever it is, the output and the recording must be there."""
 
     def one(number):
-        run = Case(case.options, case.folder / str(number), case.scratch)
+        run = Case(
+            case.options, case.folder / f"{'recorded' if recorded else 'alone'}-{number}", case.scratch
+        )
         run.folder.mkdir(exist_ok=True)
-        began = time.monotonic()
-        outcome = run.record(run.target("exit_under_threads"), "--quiet", status=None)
-        seconds.append(time.monotonic() - began)
-        kernels = run.stats(whole=False)["totals"]["kernels"]
-        return (outcome.status, outcome.told, kernels >= 2000) == (7, [{"exits": True}], True)
+        target = run.target("exit_under_threads", way)
+        outcome = (
+            run.record(target, "--quiet", status=None) if recorded else run.run("alone", target, status=None)
+        )
+        run.equal("the output", outcome.told, [{"exits": True}])
+        if recorded:
+            kernels = run.stats(whole=False)["totals"]["kernels"]
+            run.check(kernels >= 2000, f"only {kernels} kernels")
+        case.problems.extend(f"{run.folder.name}: {problem}" for problem in run.problems)
+        return outcome.status
 
     with ThreadPoolExecutor(case.options.jobs) as pool:
-        good = sum(pool.map(one, range(200)))
-    case.equal("runs with the status, the output and the kernels", good, 200)
-    case.figure(f"{good} of 200; the slowest took {max(seconds):.1f} s")
+        return Counter(pool.map(one, range(count)))
+
+
+@test("endurance.exits.driver", "driver", alone=True)
+@test("endurance.exits.runtime", "runtime", alone=True)
+def exits(case, way):
+    statuses = many_exits(case, way, 200)
+    case.equal("statuses", dict(statuses), {7: 200})
+    case.figure(f"{statuses[7]} of 200")
+
+
+@test("endurance.exits.racing", alone=True)
+def racing_exits(case):
+    for recorded in (False, True):
+        statuses = many_exits(case, "racing", 50, recorded=recorded)
+        case.check(set(statuses) <= {7, 128 + signal.SIGABRT, 128 + signal.SIGSEGV}, f"statuses: {statuses}")
+        case.figure(f"{50 - statuses[7]} of 50 crash {'recorded' if recorded else 'alone'}")
 
 
 @test("endurance.graph_kernels", alone=True)

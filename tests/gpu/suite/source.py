@@ -7,9 +7,9 @@ from .counts import need_module
 from .lines import marks
 
 
-def source(case, *options):
+def source(case, *options, whole=True):
     report = case.read("source", "--source-dir", PROGRAMS, *options)
-    case.check(report["quality"]["complete"], f"not complete: {brief(report['quality'], 400)}")
+    case.check(report["quality"]["complete"] or not whole, f"not complete: {brief(report['quality'], 400)}")
     return report
 
 
@@ -98,7 +98,9 @@ def windows(case):
 def loses_nothing(case, way, *options):
     """Every multiprocessor is busy while the kernel runs, so the samples follow from its time."""
     record(case, way, *options)
-    sampling, stats = source(case)["sampling"], case.stats(whole=False)
+    # Threads that launch during the exit leave kernels without times.
+    sampling, stats = source(case, whole=way != "threads")["sampling"], case.stats(whole=False)
+    case.equal("dropped samples", sampling["dropped_samples"], 0)
     per_second = sampling["all_samples"] / stats["totals"]["gpu_busy_ns"] * 1e9
     multiprocessors = case.options.gpu["multiprocessors"]
     gigahertz = per_second * sampling["period_cycles"] / multiprocessors / 1e9

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <fstream>
+#include <functional>
 #include <thread>
 
 #include "mode.h"
@@ -18,16 +19,44 @@ long long resident_bytes() {
   return resident * sysconf(_SC_PAGESIZE);
 }
 
-// The threads ignore errors, which come once the runtime has been torn down.
-const Mode exit_under_threads_mode("exit_under_threads", [](const Arguments&) {
-  static std::atomic<int> launches{0};
+// Returns one thread's launch.
+std::function<void()> launcher(bool through_driver) {
+  const cudaStream_t stream = new_stream();
+  if (!through_driver) return [stream] { brief<<<1, 1, 0, stream>>>(); };
+  CUcontext context;
+  DRIVER(cuDevicePrimaryCtxRetain, &context, 0);
+  CUfunction function;
+  CHECK(cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(brief)));
+  const auto launch = reinterpret_cast<decltype(&cuLaunchKernel)>(driver_symbol("cuLaunchKernel"));
+  return [=] { launch(function, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr); };
+}
+
+// Eight threads launch, and ignore errors, while the main one exits:
+//   driver   through the driver, to the end
+//   runtime  through the runtime, until an exit handler that runs after the collector's has stopped them
+//   racing   through the runtime, to the end. The runtime frees what they use, so this can crash by itself
+const Mode exit_under_threads_mode("exit_under_threads", [](const Arguments& way) {
+  static std::atomic<int> launches{0}, started{0}, stopped{0};
+  static std::atomic<long long> end{now() + 10 * kSecond};
+  if (way.at(0) == "runtime") {
+    std::atexit([] {
+      for (end = 0; stopped < started;) usleep(100);
+    });
+  }
+  load(brief);
   for (int i = 0; i < 8; ++i) {
-    std::thread([stream = new_stream()] {
-      for (const long long end = now() + 20 * kSecond; now() < end; ++launches) brief<<<1, 1, 0, stream>>>();
+    std::thread([launch = launcher(way[0] == "driver")] {
+      CHECK(cudaSetDevice(0));
+      // Launches would keep the others from the driver's lock for many seconds.
+      for (++started; started < 8;) usleep(100);
+      for (; now() < end; ++launches) launch();
+      ++stopped;
     }).detach();
   }
-  while (launches < 2000) usleep(1000);
+  while (launches < 2000 && now() < end) usleep(1000);
   tell(R"({"exits": true})");
+  // The driver's teardown can wait for the threads.
+  end = now() + 2 * kSecond;
   std::exit(7);
 });
 
