@@ -118,7 +118,7 @@ def take_turns(tools: list[Tool], words: list[str], requests: list[str], rounds:
             # nsys now and then loses its target. A failure of ours is never passed over.
             if not failure.tool.slow_to_finish:
                 raise
-            print(f"A round is left out, because the run with {failure.tool.name} failed", file=sys.stderr)
+            print(f"A round is left out, because {failure}", file=sys.stderr)
             continue
         for request, by_tool in samples.items():
             for name, times in by_tool.items():
@@ -126,4 +126,6 @@ def take_turns(tools: list[Tool], words: list[str], requests: list[str], rounds:
                 means[request][name].append(statistics.fmean(times))
             latest = (f"{values[-1]:.0f}" for values in means[request].values())
             print(f"round, {request}:", *latest, file=sys.stderr, flush=True)
+    if not means[requests[0]][tools[0].name]:
+        raise RuntimeError("Every round was left out, so there are no figures.")
     return means
