@@ -19,13 +19,15 @@ LONGEST_RUN_S = 300
 # For a tracer's threads to finish with the last turn's records.
 PAUSE_S = 0.02
 
-# By request, then by tool's name: one mean per round.
-Samples = dict[str, dict[str, list[float]]]
+# By tool's name.
+Samples = dict[str, list[float]]
 
 
 class RunFailed(RuntimeError):
-    def __init__(self, tool: Tool, log: Path) -> None:
-        super().__init__(f"the run with {tool.name} failed:\n{log.read_text()[-2000:]}")
+    def __init__(self, tool: Tool, status: int, log: Path) -> None:
+        # nsys's progress bar would crowd out the cause.
+        said = "\n".join(line for line in log.read_text().splitlines() if not line.startswith("[1/1]"))
+        super().__init__(f"the run with {tool.name} ended with {status}:\n{said[-2000:]}")
         self.tool = tool
 
 
@@ -67,7 +69,7 @@ class Server:
     def receive(self) -> float:
         while not select.select([self.answers], [], [], 1)[0]:
             if self.process.poll() is not None:
-                raise RunFailed(self.tool, self.log)
+                raise RunFailed(self.tool, self.process.returncode, self.log)
         return float(os.read(self.answers, 100))
 
     def stop(self) -> None:
@@ -79,7 +81,7 @@ class Server:
         failed = self.process.wait() != 0 and not self.tool.slow_to_finish
         os.close(self.answers)
         if failed:
-            raise RunFailed(self.tool, self.log)
+            raise RunFailed(self.tool, self.process.returncode, self.log)
 
 
 @contextlib.contextmanager
@@ -95,37 +97,35 @@ def serving(tools: list[Tool], words: list[str]) -> Iterator[list[Server]]:
             server.wait()
 
 
-def one_round(tools: list[Tool], words: list[str], requests: list[str], turns: int) -> Samples:
-    samples: Samples = {request: {tool.name: [] for tool in tools} for request in requests}
+def one_round(tools: list[Tool], words: list[str], request: str, turns: int) -> Samples:
+    samples: Samples = {tool.name: [] for tool in tools}
     with serving(tools, words) as servers:
-        for request in requests:
-            for server in servers:
-                server.ask(request)
-        for request in requests * turns:
+        for server in servers:
+            server.ask(request)
+        for _ in range(turns):
             for server in random.sample(servers, len(servers)):
                 time.sleep(PAUSE_S)
-                samples[request][server.tool.name].append(server.ask(request))
+                samples[server.tool.name].append(server.ask(request))
     return samples
 
 
-def take_turns(tools: list[Tool], words: list[str], requests: list[str], rounds: int, turns: int) -> Samples:
-    """Each round starts every process anew, since a process's memory layout stays with it."""
-    means: Samples = {request: {tool.name: [] for tool in tools} for request in requests}
+def take_turns(tools: list[Tool], words: list[str], request: str, rounds: int, turns: int) -> Samples:
+    """One mean for each round. Each starts every process anew, since its memory layout stays with it."""
+    means: Samples = {tool.name: [] for tool in tools}
     for _ in range(rounds):
         try:
-            samples = one_round(tools, words, requests, turns)
+            samples = one_round(tools, words, request, turns)
         except RunFailed as failure:
             # nsys now and then loses its target. A failure of ours is never passed over.
             if not failure.tool.slow_to_finish:
                 raise
             print(f"A round is left out, because {failure}", file=sys.stderr)
             continue
-        for request, by_tool in samples.items():
-            for name, times in by_tool.items():
-                # The mean, because a median would hide a tracer's periodic work.
-                means[request][name].append(statistics.fmean(times))
-            latest = (f"{values[-1]:.0f}" for values in means[request].values())
-            print(f"round, {request}:", *latest, file=sys.stderr, flush=True)
-    if not means[requests[0]][tools[0].name]:
+        for name, times in samples.items():
+            # The mean, because a median would hide a tracer's periodic work.
+            means[name].append(statistics.fmean(times))
+        latest = (f"{values[-1]:.0f}" for values in means.values())
+        print(f"round, {request}:", *latest, file=sys.stderr, flush=True)
+    if not any(means.values()):
         raise RuntimeError("Every round was left out, so there are no figures.")
     return means
