@@ -149,11 +149,13 @@ class Case:
             )
         return json.loads(result.stdout)
 
-    def stats(self, *options, whole=True):
+    def stats(self, *options, whole=True, most_dropped=0):
         """If the recording should be `whole`, any loss is a problem."""
         stats = self.read("stats", *options)
         quality = stats["quality"]
-        self.equal("dropped records", quality["dropped_records"], 0)
+        self.check(
+            quality["dropped_records"] <= most_dropped, f"{quality['dropped_records']} dropped records"
+        )
         if whole:
             self.check(quality["complete"], f"not complete: {brief(quality, 400)}")
             self.equal("invalid timestamps", quality["invalid_timestamps"], 0)

@@ -108,7 +108,8 @@ def many_exits(case, way, count, *, recorded=True):
         )
         run.equal("the output", outcome.told, [{"exits": True}])
         if recorded:
-            kernels = run.stats(whole=False)["totals"]["kernels"]
+            # The last flush can meet each thread in the middle of a record, which then counts as dropped.
+            kernels = run.stats(whole=False, most_dropped=8)["totals"]["kernels"]
             run.check(kernels >= 2000, f"only {kernels} kernels")
         case.problems.extend(f"{run.folder.name}: {problem}" for problem in run.problems)
         return outcome.status
