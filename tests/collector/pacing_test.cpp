@@ -56,6 +56,13 @@ TEST(Duty, TracingIsOffBetweenWindowsAndIsNotSwitchedUnderACall) {
   EXPECT_EQ(run.file().names<Kernel>().count("node"), 0U);
 }
 
+TEST(Duty, AWindowWaitsForAnUnrecordedLaunch) {
+  const Recorded run("init launch:1 await-untraced blocking-launch:700 background:1 sleep:1000",
+                     {"WARPSIGHT_DUTY=50ms/300ms"});
+  EXPECT_EQ(std::pair(run.outcome.status, run.outcome.err), std::pair(0, std::string()));
+  EXPECT_GT(run.file().count<Kernel>(), 2U);
+}
+
 TEST(Duty, TracingStaysOnWhereSwitchingItIsNotSafe) {
   for (const std::string reason : {"STAND_IN_VERSION=130000", "WARPSIGHT_GRAPHS=node"}) {
     const Recorded run("init is-traced sleep:700 is-traced", {"WARPSIGHT_DUTY=10ms/300ms", reason});

@@ -284,6 +284,7 @@ const std::map<std::string, std::function<void(Text)>> kSteps{
     {"launch-for", [](Text ms) { launch_for(number(ms)); }},
     {"tick", [](Text count) { tick(number(count)); }},
     {"blocking-copy", [](Text ms) { stand_in::blocking_copy(number(ms) * kMillisecond); }},
+    {"blocking-launch", [](Text ms) { stand_in::blocking_launch(number(ms) * kMillisecond); }},
     {"await-untraced", [](Text) { await_untraced(); }},
     {"is-traced", [](Text) { std::puts(stand_in::traces_work() ? "traced" : "untraced"); }},
     {"kinds", [](Text) { print_enabled_kinds(); }},

@@ -26,6 +26,7 @@ struct Callback {
   uint32_t result;
   CUcontext context;
   uint32_t context_id;
+  bool has_data_of_entry;
 };
 
 cupti::Functions functions;
@@ -46,11 +47,13 @@ void check(bool holds, const char* claim) {
 void CUPTIAPI on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId, const void* data) {
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
   const bool entering = call.callbackSite == CUPTI_API_ENTER;
+  const uint64_t mark = uint64_t{call.correlationId} << 32 | domain;
+  if (entering) *call.correlationData = mark;
   callbacks.push_back({std::string(entering ? "enter " : "exit ") +
                            (domain == CUPTI_CB_DOMAIN_RUNTIME_API ? "runtime" : "driver"),
                        call.correlationId,
                        entering ? 0 : *static_cast<const uint32_t*>(call.functionReturnValue), call.context,
-                       call.contextUid});
+                       call.contextUid, *call.correlationData == mark});
 }
 
 void CUPTIAPI lend(uint8_t** buffer, size_t* size, size_t* most_records) {
@@ -94,6 +97,8 @@ void check_callbacks() {
   for (const Callback& callback : callbacks) order += callback.what + "; ";
   check(order == "enter runtime; enter driver; exit driver; exit runtime; ",
         "the driver's call is inside the runtime's");
+  check(std::ranges::all_of(callbacks, &Callback::has_data_of_entry),
+        "each call's exit has the data that its entry left");
   check(delivered.size() == 1, "a flush delivers finished work before it returns");
   if (delivered.empty()) return;
   check(std::all_of(

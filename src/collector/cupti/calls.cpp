@@ -62,6 +62,7 @@ void Calls::describe(Hook& hook, schema::ApiLayer layer, const char* name) const
   hook.reaches_peers = reaches_peers(stem);
   hook.starts_sampling = sampler_ != nullptr &&
                          (stem.starts_with("Launch") || stem == "GraphLaunch" || stem.starts_with("Memcpy"));
+  hook.is_plain_launch = hook.is_gated && stem.starts_with("LaunchKernel") && !hook.starts_sampling;
 }
 
 void Calls::enable(CUpti_CallbackDomain domain, const std::function<bool(const Hook&)>& is_wanted) {

@@ -35,6 +35,7 @@ class Call {
     data_.context = reinterpret_cast<CUcontext>(context_handle.load());
     data_.contextUid = kContext;
     data_.functionReturnValue = &result;
+    data_.correlationData = &correlation_data_;
     data_.correlationId = outer != nullptr ? outer->id() : next++;
     if (data_.correlationId == 0) data_.correlationId = next++;
     data_.callbackSite = CUPTI_API_ENTER;
@@ -66,6 +67,7 @@ class Call {
 
   Function function_;
   CUpti_CallbackData data_{};
+  std::uint64_t correlation_data_ = 1;  // CUPTI promises no first value
 };
 
 template <class Record>
