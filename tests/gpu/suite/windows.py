@@ -63,7 +63,7 @@ def timed(case, delay, duration):
 
 @test("window.ends_under_load", alone=True)
 def ends_under_load(case):
-    """Tracing is turned off while threads launch and graphs run, and the program gets its speed back."""
+    """Tracing is turned off while threads launch and graphs run."""
     requests, answers = case.folder / "requests", case.folder / "answers"
     requests.write_text("graph 100000\nthreads 20000\n" * 24)
     launches = case.options.prefix / "libexec/warpsight/bench/launches"
