@@ -126,6 +126,7 @@ def take_turns(tools: list[Tool], words: list[str], request: str, rounds: int, t
             means[name].append(statistics.fmean(times))
         latest = (f"{values[-1]:.0f}" for values in means.values())
         print(f"round, {request}:", *latest, file=sys.stderr, flush=True)
-    if not any(means.values()):
-        raise RuntimeError("Every round was left out, so there are no figures.")
-    return means
+    if any(means.values()):
+        return means
+    print("Every round was left out, so these are without nsys", flush=True)
+    return take_turns([tool for tool in tools if not tool.slow_to_finish], words, request, rounds, turns)
