@@ -28,6 +28,7 @@ class Kinds {
   void enter(Work work);
   void leave();
   // The same for a kernel's launch, if the gate is open and the context is no news. Else it does nothing.
+  // It keeps no depth, since no launch lies inside another.
   bool try_enter_launch(CUcontext context) {
     return (context == first_context_.load() || has_peers_) && launches_.try_enter();
   }

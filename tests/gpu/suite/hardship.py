@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -96,16 +97,18 @@ def idle_between_windows(case):
 
 def many_exits(case, way, count, *, recorded=True):
     """How often each status came. Whatever it is, the output and the recording must be there."""
+    seconds = []
 
     def one(number):
         run = Case(
             case.options, case.folder / f"{'recorded' if recorded else 'alone'}-{number}", case.scratch
         )
         run.folder.mkdir(exist_ok=True)
-        target = run.target("exit_under_threads", way)
+        target, began = run.target("exit_under_threads", way), time.monotonic()
         outcome = (
             run.record(target, "--quiet", status=None) if recorded else run.run("alone", target, status=None)
         )
+        seconds.append(time.monotonic() - began)
         run.equal("the output", outcome.told, [{"exits": True}])
         if recorded:
             # The last flush can meet each thread in the middle of a record, which then counts as dropped.
@@ -115,7 +118,9 @@ def many_exits(case, way, count, *, recorded=True):
         return outcome.status
 
     with ThreadPoolExecutor(case.options.jobs) as pool:
-        return Counter(pool.map(one, range(count)))
+        statuses = Counter(pool.map(one, range(count)))
+    case.figure(f"the slowest {'recorded' if recorded else 'alone'} took {max(seconds):.1f} s")
+    return statuses
 
 
 @test("endurance.exits.driver", "driver", alone=True)

@@ -98,8 +98,10 @@ def windows(case):
 def loses_nothing(case, way, *options):
     """Every multiprocessor is busy while the kernel runs, so the samples follow from its time."""
     record(case, way, *options)
-    # Threads that launch during the exit leave kernels without times.
-    sampling, stats = source(case, whole=way != "threads")["sampling"], case.stats(whole=False)
+    # Threads that launch during the exit leave kernels without times, and may each lose a record.
+    threads = 4 if way == "threads" else 0
+    sampling = source(case, whole=not threads)["sampling"]
+    stats = case.stats(whole=False, most_dropped=threads)
     case.equal("dropped samples", sampling["dropped_samples"], 0)
     per_second = sampling["all_samples"] / stats["totals"]["gpu_busy_ns"] * 1e9
     multiprocessors = case.options.gpu["multiprocessors"]

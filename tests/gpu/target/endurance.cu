@@ -32,9 +32,9 @@ std::function<void()> launcher(bool through_driver) {
 }
 
 // Eight threads launch, and ignore errors, while the main one exits:
-//   driver   through the driver, to the end
+//   driver   through the driver, for up to 2 s more
 //   runtime  through the runtime, until an exit handler that runs after the collector's has stopped them
-//   racing   through the runtime, to the end. The runtime frees what they use, so this can crash by itself
+//   racing   through the runtime, for as long. It frees what they use, so this can crash by itself
 const Mode exit_under_threads_mode("exit_under_threads", [](const Arguments& way) {
   static std::atomic<int> launches{0}, started{0}, stopped{0};
   static std::atomic<long long> end{now() + 10 * kSecond};
