@@ -127,13 +127,14 @@ void lasting() {
 // Other threads are still launching when the program exits.
 void leave_launching() {
   static std::atomic<bool> is_over{false};
-  static std::atomic<int> running{4};
+  static std::atomic<int> running{0};
   // After the collector's exit handler, and before the runtime frees what the threads use.
   std::atexit([] {
     for (is_over = true; running > 0;) std::this_thread::yield();
   });
   const Vectors vectors;
-  for (int i = running; i > 0; --i) {
+  for (int i = 0; i < 4; ++i) {
+    ++running;
     std::thread([vectors] {
       for (int round = 0; round < 10'000 && !is_over; ++round) {
         vectors.add(1, cudaStreamPerThread);

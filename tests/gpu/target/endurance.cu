@@ -33,8 +33,8 @@ std::function<void()> launcher(bool through_driver) {
 
 // Eight threads launch, and ignore errors, while the main one exits:
 //   driver   through the driver, for up to 2 s more
+//   racing   the same through the runtime. It frees what they use, so this can crash by itself
 //   runtime  through the runtime, until an exit handler that runs after the collector's has stopped them
-//   racing   through the runtime, for as long. It frees what they use, so this can crash by itself
 const Mode exit_under_threads_mode("exit_under_threads", [](const Arguments& way) {
   static std::atomic<int> launches{0}, started{0}, stopped{0};
   static std::atomic<long long> end{now() + 10 * kSecond};
@@ -48,7 +48,7 @@ const Mode exit_under_threads_mode("exit_under_threads", [](const Arguments& way
     std::thread([launch = launcher(way[0] == "driver")] {
       CHECK(cudaSetDevice(0));
       // Launches would keep the others from the driver's lock for many seconds.
-      for (++started; started < 8;) usleep(100);
+      for (++started; started < 8 && now() < end;) usleep(100);
       for (; now() < end; ++launches) launch();
       ++stopped;
     }).detach();
