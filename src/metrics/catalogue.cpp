@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/matching.h"
 #include "base/strings.h"
 
 namespace warpsight::metrics {
@@ -42,7 +43,7 @@ const Entry* find_entry(std::string_view name) {
 bool is_in_group(const Entry& entry, std::string_view group) {
   // The links count for the whole device, and cannot be read together with a kernel's counters.
   if (group == "all") return entry.group != "link" && entry.group != "event";
-  if (entry.group.find(group) == std::string::npos) return false;
+  if (!contains(entry.group, group)) return false;
   const std::vector<std::string> groups = split(entry.group, ",");
   return std::find(groups.begin(), groups.end(), group) != groups.end();
 }

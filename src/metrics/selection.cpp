@@ -9,6 +9,7 @@
 #include <numeric>
 #include <set>
 
+#include "base/matching.h"
 #include "base/strings.h"
 
 namespace warpsight::metrics {
@@ -51,7 +52,7 @@ std::string nearest(const std::string& word, const std::vector<std::string>& nam
   const size_t farthest = 2 + word.size() / 4;
   std::vector<std::pair<size_t, std::string>> ranked;
   for (const std::string& name : names) {
-    const bool holds_word = name.find(word) != std::string::npos;
+    const bool holds_word = contains(name, word);
     if (!holds_word && std::max(name.size(), word.size()) - std::min(name.size(), word.size()) > farthest)
       continue;
     const size_t distance = edit_distance(word, name);
