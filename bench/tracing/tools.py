@@ -43,7 +43,7 @@ def timed(tool: Tool, words: list[str], output: Path) -> tuple[float, str]:
 
 
 class Tools:
-    def __init__(self, prefix: Path) -> None:
+    def __init__(self, prefix: Path, with_nsys: bool = True) -> None:
         home = prefix / "libexec/warpsight/bench"
         self.launches = str(home / "launches")
         self.copies = str(home / "copies")
@@ -70,6 +70,7 @@ class Tools:
             {"LD_LIBRARY_PATH": ":".join(folder for folder in libraries if folder)},
             slow_to_finish=True,
         )
+        self.nsys_if_wanted = [self.nsys] if with_nsys else []
         self.torch_profiler = Tool("torch.profiler", arguments=["--torch-profiler"])
 
     def record(self, name: str, *options: str) -> Tool:

@@ -116,17 +116,14 @@ def take_turns(tools: list[Tool], words: list[str], request: str, rounds: int, t
         try:
             samples = one_round(tools, words, request, turns)
         except RunFailed as failure:
-            # nsys now and then loses its target. A failure of ours is never passed over.
+            # A failure of ours is never passed over. Under nsys a graph can fault, and once is enough.
             if not failure.tool.slow_to_finish:
                 raise
-            print(f"A round is left out, because {failure}", file=sys.stderr)
-            continue
+            print(f"Starting again without {failure.tool.name}, because {failure}", flush=True)
+            return take_turns([tool for tool in tools if tool != failure.tool], words, request, rounds, turns)
         for name, times in samples.items():
             # The mean, because a median would hide a tracer's periodic work.
             means[name].append(statistics.fmean(times))
         latest = (f"{values[-1]:.0f}" for values in means.values())
         print(f"round, {request}:", *latest, file=sys.stderr, flush=True)
-    if any(means.values()):
-        return means
-    print("Every round was left out, so these are without nsys", flush=True)
-    return take_turns([tool for tool in tools if not tool.slow_to_finish], words, request, rounds, turns)
+    return means
