@@ -3,7 +3,8 @@
 // allocations, which `record` makes from callbacks. These variables choose other floors:
 //   BARE_KERNELS_ONLY  kernels, copies and memsets, and no call
 //   BARE_CALLBACKS     calls go to a callback that does nothing, as for a tracer that takes stacks
-//   BARE_IDLE          after the first wait for the device, only the driver's callbacks, as between windows
+//   BARE_IDLE          as between windows: tracing is turned on and off at the first wait for the device.
+//                      With BARE_CALLBACKS, the driver's calls go on to a callback
 //   ALL_KINDS          the kinds that libwarpsight offers
 
 #include <dlfcn.h>
@@ -12,6 +13,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -53,27 +55,33 @@ void CUPTIAPI ignore_call(void*, CUpti_CallbackDomain, CUpti_CallbackId, const v
 
 constexpr std::array kWorkKinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                 CUPTI_ACTIVITY_KIND_MEMSET};
-decltype(&cuptiActivityDisable) disable_once = nullptr;
+decltype(&cuptiActivityEnable) enable_once = nullptr;
+decltype(&cuptiActivityDisable) disable_kind = nullptr;
 
+bool waits_for_device(std::string_view stem) { return stem == "CtxSynchronize"; }
+
+// Not while the driver starts: CUPTI can undo all that it sets up then, but not what a later window does.
 // No other thread issues work while the benchmark's programs wait.
-void CUPTIAPI stop_at_first_wait(void*, CUpti_CallbackDomain, CUpti_CallbackId, const void* data) {
-  if (disable_once == nullptr) return;
+void CUPTIAPI make_window_at_first_wait(void*, CUpti_CallbackDomain, CUpti_CallbackId, const void* data) {
+  if (enable_once == nullptr) return;
   const auto& call = *static_cast<const CUpti_CallbackData*>(data);
-  if (call.callbackSite != CUPTI_API_EXIT || call_stem(call.functionName) != "CtxSynchronize") return;
-  const auto disable = std::exchange(disable_once, nullptr);
-  for (const CUpti_ActivityKind kind : kWorkKinds) require(disable(kind) == CUPTI_SUCCESS, "a kind stays on");
+  if (call.callbackSite != CUPTI_API_EXIT || !waits_for_device(call_stem(call.functionName))) return;
+  for (const auto turn : {std::exchange(enable_once, nullptr), disable_kind}) {
+    for (const CUpti_ActivityKind kind : kWorkKinds) require(turn(kind) == CUPTI_SUCCESS, "a switch failed");
+  }
 }
 
 // As records, unless there is a subscriber.
 void trace_calls(const cupti::LoadedCupti& library, const cupti::Functions& functions,
-                 CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain, const char* enabler) {
+                 CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain, const char* enabler,
+                 bool (*is_traced)(std::string_view stem) = does_work) {
   const auto enable =
       reinterpret_cast<CUptiResult (*)(CUpti_CallbackId, uint8_t)>(::dlsym(library.handle, enabler));
   require(enable != nullptr, "choosing calls needs CUPTI 12.5 or later");
   for (CUpti_CallbackId id = 1; id < 2048; ++id) {
     const char* name = nullptr;
     if (functions.callback_name(domain, id, &name) == CUPTI_SUCCESS && name != nullptr &&
-        does_work(call_stem(name))) {
+        is_traced(call_stem(name))) {
       require((subscriber != nullptr ? functions.enable_callback(1, subscriber, domain, id)
                                      : enable(id, 1)) == CUPTI_SUCCESS,
               name);
@@ -94,7 +102,11 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
       require(functions->enable(kind) == CUPTI_SUCCESS, "a kind was refused");
   };
 
-  for (const CUpti_ActivityKind kind : kWorkKinds) enable({kind});
+  const bool is_idle = std::getenv("BARE_IDLE") != nullptr;
+  const bool has_callbacks = std::getenv("BARE_CALLBACKS") != nullptr;
+  if (!is_idle) {
+    for (const CUpti_ActivityKind kind : kWorkKinds) enable({kind});
+  }
   if (std::getenv("BARE_KERNELS_ONLY") != nullptr) return 1;
   if (std::getenv("ALL_KINDS") != nullptr) {
     enable({CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION});
@@ -105,15 +117,17 @@ extern "C" __attribute__((visibility("default"))) int InitializeInjection() {
   const auto subscribe = [&](CUpti_CallbackFunc callback) {
     require(functions->subscribe(&subscriber, callback, nullptr) == CUPTI_SUCCESS, "it has a subscriber");
   };
-  if (std::getenv("BARE_IDLE") != nullptr) {
-    disable_once = functions->disable;
-    subscribe(stop_at_first_wait);
+  if (is_idle) {
+    enable_once = functions->enable;
+    disable_kind = functions->disable;
+    subscribe(make_window_at_first_wait);
   } else {
     enable({CUPTI_ACTIVITY_KIND_OVERHEAD, CUPTI_ACTIVITY_KIND_JIT});
-    if (std::getenv("BARE_CALLBACKS") != nullptr) subscribe(ignore_call);
+    if (has_callbacks) subscribe(ignore_call);
     trace_calls(*library, *functions, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API,
                 "cuptiActivityEnableRuntimeApi");
   }
-  trace_calls(*library, *functions, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, "cuptiActivityEnableDriverApi");
+  trace_calls(*library, *functions, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, "cuptiActivityEnableDriverApi",
+              is_idle && !has_callbacks ? waits_for_device : does_work);
   return 1;
 }

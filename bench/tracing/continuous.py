@@ -16,11 +16,11 @@ STEPPING_SETS, GRAPH_SETS, ROUND_S = 5, 1, 35
 
 
 def continuous(tools: Tools, rounds: int) -> None:
-    """Processes differ by more than the cost, so many take turns, and each set of three gives one ratio."""
+    """Processes differ by more than the cost, so many take turns, and each set gives one ratio."""
     recorded = tools.record("--continuous", "--continuous")
     # A process that has few turns may work in no window.
     recorded.prefix.remove("--require")
-    compared = [recorded, tools.bare_idle, tools.alone]
+    compared = [recorded, tools.bare_idle, tools.bare_idle_callbacks, tools.alone]
     step_times: list[float] = []
     graph_times: list[float] = []
     for _ in range(rounds):
@@ -39,11 +39,12 @@ def continuous(tools: Tools, rounds: int) -> None:
         step_times += times[: len(steps)]
         graph_times += times[len(steps) :]
 
-    print("ns alone; over that, the time under --continuous and under bare CUPTI that has been turned off")
     for label, values in ("PyTorch step", step_times), ("A graph's kernel", graph_times):
-        ours, bare, alone = (values[first :: len(compared)] for first in range(len(compared)))
-        columns = [estimate(alone, 0), estimate(ratios(ours, alone), 3), estimate(ratios(bare, alone), 3)]
-        print(f"  {label:20}", *(f"{column:26}" for column in columns))
+        *traced, alone = (values[first :: len(compared)] for first in range(len(compared)))
+        print(f"{label}: {estimate(alone, 0)} ns alone. The time over that, and --continuous's over each")
+        for tool, times in zip(compared, traced, strict=False):
+            cost, share = estimate(ratios(times, alone), 3), estimate(ratios(traced[0], times), 3)
+            print(f"  {tool.name:28}{cost:16}{share}")
 
 
 def continuous_memory(tools: Tools, _rounds: int) -> None:

@@ -57,7 +57,11 @@ class Tools:
         self.bare_kernels = Tool("bare CUPTI, kernels only", environment={**bare, "BARE_KERNELS_ONLY": "1"})
         self.bare = Tool("bare CUPTI, same kinds", environment=bare)
         self.bare_callbacks = Tool("bare CUPTI, callbacks", environment={**bare, "BARE_CALLBACKS": "1"})
-        self.bare_idle = Tool("bare CUPTI, turned off", environment={**bare, "BARE_IDLE": "1"})
+        idle = {**bare, "BARE_IDLE": "1"}
+        self.bare_idle = Tool("bare CUPTI after a window", environment=idle)
+        self.bare_idle_callbacks = Tool(
+            "the same, with callbacks", environment={**idle, "BARE_CALLBACKS": "1"}
+        )
         self.bare_all = Tool("bare CUPTI, every kind", environment={**bare, "ALL_KINDS": "1"})
         client = {"CUDA_INJECTION64_PATH": str(home / "libapi_client.so")}
         self.client = Tool("kernels and copies", environment=client)
