@@ -23,7 +23,10 @@ NameTables::Selectable NameTables::add_range(const schema::Range& row) {
   RangeName range{std::string(text(row.name).value_or(kUnnamed))};
   if (row.domain != schema::StringId::absent) range.domain = text(row.domain).value_or(kUnnamed);
   const bool selected = filter_.range == range.name;
-  return {place_range(ranges_, std::move(range), static_cast<Index>(ranges_.size())), selected};
+  const auto next = static_cast<Index>(ranges_.size());
+  // What was asked for is not folded.
+  if (selected) return {ranges_.try_emplace(std::move(range), next).first->second, true};
+  return {place_range(ranges_, std::move(range), next), false};
 }
 
 }  // namespace warpsight::analysis

@@ -147,6 +147,7 @@ struct Tallies {
   LaunchDelay delay;
   u64 invalid_timestamps = 0, lost_rows = 0, replayed_kernels = 0, warm_ups = 0;
   u64 work_without_call = 0;
+  bool has_return_codes = false;
   Nanoseconds gpu_outside_ranges = 0;  // of the work whose thread had no range open at the launch
   Reach reach;
 

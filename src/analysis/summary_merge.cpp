@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "analysis/summary.h"
 
 namespace warpsight::analysis {
@@ -6,6 +8,43 @@ namespace {
 template <class Map>
 void merge_by_key(Map& into, const Map& other) {
   for (const auto& [key, value] : other) into[key].merge(value);
+}
+
+using RangeRows = std::map<RangeName, RangeTiming>;
+
+// The folded row of `rows` that may hold a name which has none of its own there.
+std::optional<RangeName> hiding_place(const RangeRows& rows, const RangeName& range) {
+  if (range.folded || rows.contains(range)) return std::nullopt;
+  const RangeName pattern{fold_numbers(range.name), range.domain, true};
+  const RangeName rest{std::string(kOtherRanges), std::nullopt, true};
+  if (pattern.name != range.name && rows.contains(pattern)) return pattern;
+  return rows.contains(rest) ? std::optional(rest) : std::nullopt;
+}
+
+// A name keeps a row of its own only if that row is sure to hold all of it.
+void merge_ranges(RangeRows& into, const RangeRows& other) {
+  std::vector<std::pair<RangeName, RangeTiming>> hidden;
+  std::vector<const RangeRows::value_type*> kept;
+  const auto has_folded = [](const RangeRows& rows) {
+    return std::ranges::any_of(rows, [](const auto& row) { return row.first.folded; });
+  };
+  const bool may_hide = has_folded(into);
+  for (const auto& row : other) {
+    if (const auto place = may_hide ? hiding_place(into, row.first) : std::nullopt) {
+      hidden.emplace_back(*place, row.second);
+    } else {
+      kept.push_back(&row);
+    }
+  }
+  for (auto row = has_folded(other) ? into.begin() : into.end(); row != into.end();) {
+    const auto place = hiding_place(other, row->first);
+    if (place) hidden.emplace_back(*place, std::move(row->second));
+    row = place ? into.erase(row) : std::next(row);
+  }
+  // Folded names go last, or they would take the room of names that had a row of their own.
+  std::ranges::stable_partition(kept, [](const auto* row) { return !row->first.folded; });
+  for (const auto* row : kept) place_range(into, row->first, {}).merge(row->second);
+  for (const auto& [place, timing] : hidden) place_range(into, place, {}).merge(timing);
 }
 
 }  // namespace
@@ -62,12 +101,7 @@ void Tallies::merge(const Tallies& other) {
   merge_by_key(memsets, other.memsets);
   merge_by_key(calls, other.calls);
   merge_by_key(overhead, other.overhead);
-  // Folded names go last, or they would take the room of names that had a row of their own.
-  for (const bool folded : {false, true}) {
-    for (const auto& [name, range] : other.ranges) {
-      if (name.folded == folded) place_range(ranges, name, {}).merge(range);
-    }
-  }
+  merge_ranges(ranges, other.ranges);
   for (const auto& [failure, occurrences] : other.failures) {
     Occurrences& mine = failures[failure];
     mine = {mine.calls + occurrences.calls, std::min(mine.first, occurrences.first)};
@@ -76,6 +110,7 @@ void Tallies::merge(const Tallies& other) {
   delay.on_idle_stream.merge(other.delay.on_idle_stream);
   delay.driver_queue.merge(other.delay.driver_queue);
   delay.front_end.merge(other.delay.front_end);
+  has_return_codes |= other.has_return_codes;
   invalid_timestamps += other.invalid_timestamps;
   lost_rows += other.lost_rows;
   replayed_kernels += other.replayed_kernels;

@@ -83,8 +83,10 @@ class Tally final : public Visitor {
   }
 
   void on_call(const Event& call, Row row) override {
-    if (const u64 code = row[&Call::result]; code != 0 && code != kAbsent) [[unlikely]] {
-      add_failure(call, row[&Call::layer], code);
+    if (const u64 code = row[&Call::result]; code != kAbsent) {
+      tallies_.has_return_codes = true;
+      if (code != 0) [[unlikely]]
+        add_failure(call, row[&Call::layer], code);
     }
     if (is_left_out(call)) return;
     ++summary_.calls;

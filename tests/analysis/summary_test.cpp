@@ -178,6 +178,27 @@ TEST_F(Summarise, FoldsEndlessRangeNamesAndLosesNoTime) {
   EXPECT_EQ(run({.range = "step " + std::to_string(kSteps - 1)}).activity.kernels, 1U);
 }
 
+TEST_F(Summarise, DoesNotFoldTheRangeThatWasAskedFor) {
+  for (u64 i = 0; i <= kMostRangeNames; ++i) file_.range("step " + std::to_string(i), 10 * i, 10 * i + 5);
+  const std::string last = "step " + std::to_string(kMostRangeNames);
+  EXPECT_EQ(run({.range = last}).ranges.at({last}).timing.calls, 1U);
+}
+
+TEST(MergedRanges, KeepARowOfTheirOwnOnlyIfItIsWhole) {
+  const RangeName folded{"step #", std::nullopt, true};
+  Tallies few, many;
+  for (const char* name : {"step 1", "step 9999", "load"}) few.ranges[{name}].timing.calls = 1;
+  many.ranges[{"step 1"}].timing.calls = 1;
+  many.ranges[folded].timing.calls = 10;
+  for (auto [merged, other] : {std::pair(few, many), std::pair(many, few)}) {
+    merged.merge(other);
+    EXPECT_EQ(merged.ranges.size(), 3U);
+    EXPECT_EQ(merged.ranges.at({"step 1"}).timing.calls, 2U);
+    EXPECT_EQ(merged.ranges.at({"load"}).timing.calls, 1U);
+    EXPECT_EQ(merged.ranges.at(folded).timing.calls, 11U);
+  }
+}
+
 TEST_F(Summarise, CountsOnlyThePartOfADutyWindowThatIsSelected) {
   file_.property(property::kVendor, "cuda");
   file_.property(property::kDutyTraced, "100");
