@@ -57,4 +57,11 @@ std::optional<DutyCoverage> find_duty_coverage(const std::vector<const model::So
   return DutyCoverage{sum.windows / processes, sum.traced_ns / processes, sum.represented_ns / processes};
 }
 
+void warn_of_duty(const model::Process& process, model::Quality& quality) {
+  const std::string warning =
+      "Calls and times are of --duty's windows alone. `warpsight stats` scales them up.";
+  if (process.number(schema::property::kDutyTraced) && std::ranges::count(quality.warnings, warning) == 0)
+    quality.warn(warning);
+}
+
 }  // namespace warpsight::analysis

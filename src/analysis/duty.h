@@ -21,4 +21,7 @@ struct DutyCoverage {
 std::optional<DutyCoverage> find_duty_coverage(const std::vector<const model::Source*>& sources,
                                                const Filter& filter, u64 origin);
 
+// For an output that scales nothing up.
+void warn_of_duty(const model::Process& process, model::Quality& quality);
+
 }  // namespace warpsight::analysis

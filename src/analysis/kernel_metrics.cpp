@@ -1,4 +1,5 @@
 #include "analysis/kernel_metrics.h"
+#include "analysis/duty.h"
 
 #include <fmt/format.h>
 
@@ -287,11 +288,7 @@ Result<KernelReport> report_kernels(const model::Job& job, const Filter& filter,
                     "--graphs node, or with Nsight Systems' --cuda-graph-trace=node.",
                     format_count(report.whole_graphs)));
   }
-  const auto has_duty = [](const model::Source* source) {
-    return source->process.number(schema::property::kDutyTraced).has_value();
-  };
-  if (std::any_of(sources->begin(), sources->end(), has_duty))
-    report.quality.warn("Calls and times are of --duty's windows alone. `warpsight stats` scales them up.");
+  for (const model::Source* source : *sources) warn_of_duty(source->process, report.quality);
   report_reach(filter, gatherer.reach, report.quality);
   return report;
 }

@@ -35,6 +35,8 @@ void note_collected(const Filter& filter, Summary& summary) {
   };
   summary.collected = {collected("kernel"), !filter.kernel && collected("copy"),
                        !filter.kernel && collected("memset"), collected("api")};
+  // Only its call ties work to a range.
+  if (filter.range && !summary.collected.calls) summary.collected = {};
 }
 
 bool covers_all_work(const Filter& filter, const Summary& summary) {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "analysis/duty.h"
 #include "base/file.h"
 #include "cli/metrics.h"
 #include "cli/nvprof_run.h"
@@ -28,12 +29,13 @@ void print_names(bool of_events, std::FILE* out) {
 }
 
 Result<int> report_input(const Request& request, NvprofLog& log) {
-  const auto job = import::open_inputs({request.value("import-profile")});
+  auto job = import::open_inputs({request.value("import-profile")});
   if (!job) return job.error();
   for (const char* flag : {"export-profile", "timeout", "profile-from-start", "track-memory-allocations",
                            "kernel-latency-timestamps"}) {
     if (request.has(flag)) log.warn({}, fmt::format("--{} has no effect with --import-profile.", flag));
   }
+  for (const auto& source : job->sources) analysis::warn_of_duty(source->process, job->quality);
   for (const std::string& warning : job->quality.warnings) log.warn({}, warning);
   for (const auto& source : job->sources)
     log.report(*source,

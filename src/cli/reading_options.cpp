@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/figures.h"
 #include "base/shell.h"
 #include "base/strings.h"
 #include "cli/progress_line.h"
@@ -195,6 +196,12 @@ Result<Reading> ReadingOptions::open() const {
   auto job = import::open_inputs(inputs, line.progress());
   if (!job) return job.error();
   if (filter->last) filter->window.from = start_of_last(*job, *filter->last);
+  if (const Nanoseconds length = from_ ? start_of_last(*job, 0) : 0;
+      length > 0 && filter->window.from > length) {
+    job->quality.warn(
+        fmt::format("--from is {}, and the last call or GPU work is at {}. Give an earlier time.",
+                    analysis::format_duration(filter->window.from), analysis::format_duration(length)));
+  }
   const auto after_inputs = [&](const std::string& words) {
     return quote_inputs(inputs) + (words.empty() ? "" : " ") + words;
   };

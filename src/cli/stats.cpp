@@ -48,7 +48,11 @@ class Stats : public Verb {
 
     render::Document document = render::stats_document(*result, reading->subject);
     // Only JSON can hold both so that each is still easy to get at.
-    if ((events_ || by_) && reading->style.format != render::Format::json) document.sections.clear();
+    if ((events_ || by_) && reading->style.format != render::Format::json) {
+      document.sections.clear();
+      for (const auto& process : result->processes)
+        analysis::warn_of_duty(process.source->process, document.quality);
+    }
     if (by_) {
       const auto lines = analysis::time_by_line(reading->job, reading->filter, progress.progress());
       if (!lines) return lines.error();

@@ -123,7 +123,9 @@ bool refuse(const std::string& path, const ByteStream& stream, const TraceOutlin
   } else if (outline.has_event_list) {
     into.foreign.push_back({path, "a Chrome trace with none of the PyTorch profiler's events"});
   } else {
-    into.foreign.push_back({path, outline.is_cut ? "JSON that is cut off" : "JSON with no trace events"});
+    into.foreign.push_back(
+        {path, outline.is_cut ? "JSON that is cut off"
+                              : "JSON with no trace events, such as a baseline, which only `diff` reads"});
   }
   return true;
 }

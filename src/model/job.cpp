@@ -28,9 +28,9 @@ void report_cut(const Cut& cut, u64 origin, Quality& quality) {
                                  ? fmt::format("It is complete up to {:.3f} s; later events may be missing.",
                                                static_cast<double>(until - until % kMillisecond) / kSecond)
                                  : "No part of it is known to be complete.";
-  quality.lose(
-      fmt::format("{} is cut: the process was killed or is still running, or the file was truncated. {}",
-                  cut.path, extent));
+  quality.lose(fmt::format(
+      "{} is cut: the process was killed or is still running, its disk filled, or the file was truncated. {}",
+      cut.path, extent));
 }
 
 void report_remarks(const std::vector<std::unique_ptr<Source>>& sources, Quality& quality) {

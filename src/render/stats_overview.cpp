@@ -30,7 +30,9 @@ Value copied_bytes(const Summary& summary, Direction direction) {
 
 std::string describe_busy(const Summary& summary) {
   const analysis::BusyTime& time = summary.activity.time;
-  if (!summary.collected.work()) return "GPU time is unavailable: no GPU work was traced";
+  if (!summary.collected.work())
+    return summary.filtered ? "GPU time is unavailable for this selection"
+                            : "GPU time is unavailable: no GPU work was traced";
   if (summary.activity.operations() == 0 && time.empty())
     return summary.filtered ? "No GPU work in this selection" : "No GPU work was recorded";
   if (time.span() == 0) return "No GPU work with valid times";
@@ -163,6 +165,8 @@ Section totals_section(const Summary& summary) {
   const analysis::Collected& collected = summary.collected;
   u64 calls = 0;
   for (const analysis::ProcessSummary& process : summary.processes) calls += process.calls;
+  u64 failures = 0;
+  for (const auto& [failure, occurrences] : summary.failures) failures += occurrences.calls;
 
   Section section{.key = "totals", .title = describe_busy(summary), .rows = {{}}, .shape = Shape::single};
   const auto add = [&](std::string_view key, Value value) {
@@ -176,6 +180,7 @@ Section totals_section(const Summary& summary) {
   add("dtod_bytes", copied_bytes(summary, Direction::device_to_device));
   add("peer_bytes", copied_bytes(summary, Direction::peer_to_peer));
   add("api_calls", known_if(collected.calls, calls));
+  add("failed_calls", known_if(collected.calls && (summary.has_return_codes || calls == 0), failures));
   add("gpu_span_ns", known_if(collected.work(), activity.time.span()));
   add("gpu_busy_ns", known_if(collected.work(), activity.time.busy));
   add("gpu_idle_ns", known_if(summary.covers_all_work, activity.time.span() - activity.time.busy));
@@ -216,6 +221,8 @@ Section duty_section(const Summary& summary) {
                   "the windows alone.",
                   counted(duty.windows, "window", "windows"), format_duration(duty.traced_ns),
                   format_duration(duty.represented_ns)));
+  if (!summary.paging.total.empty())
+    section.notes.back() += " Faults and migrations are of all the time since the first window.";
   return section;
 }
 

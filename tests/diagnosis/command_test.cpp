@@ -60,7 +60,7 @@ TEST(Option, FromAndToChooseAStretch) {
   EXPECT_THAT(rules_of(last), ElementsAre("small-grid"));
   EXPECT_NEAR(last["wall_ns"], 20 * kMs, kMs);
   EXPECT_GE(last["findings"][0]["from_ns"], 60 * kMs);
-  EXPECT_THAT(diagnose(two_phases(), {"--from", "1s"})["quality"]["warnings"][0],
+  EXPECT_THAT(diagnose(two_phases(), {"--from", "1s"})["quality"]["warnings"].back(),
               HasSubstr("No GPU work is in this selection"));
 }
 
