@@ -43,10 +43,11 @@ enum class Metric : std::uint8_t {
 };
 
 struct Family {
-  static constexpr unsigned kGauge = 1;     // else a counter
-  static constexpr unsigned kTime = 2;      // kept in nanoseconds, and exported in seconds
-  static constexpr unsigned kActivity = 4;  // of the program's timeline, so --duty scales it
-  static constexpr unsigned kLoss = 8;      // no filter hides it unless it is 0
+  static constexpr unsigned kGauge = 1;      // else a counter
+  static constexpr unsigned kTime = 2;       // kept in nanoseconds, and exported in seconds
+  static constexpr unsigned kActivity = 4;   // of the program's timeline, which only one of its runs gives
+  static constexpr unsigned kLoss = 8;       // no filter hides it unless it is 0
+  static constexpr unsigned kWindowed = 16;  // recorded in windows alone, so --duty scales it
 
   std::string_view name;
   unsigned traits;
@@ -60,8 +61,8 @@ struct Family {
 };
 
 inline constexpr auto kFamilies = [] {
-  constexpr unsigned kGauge = Family::kGauge, kTime = Family::kTime, kActivity = Family::kActivity,
-                     kLoss = Family::kLoss;
+  constexpr unsigned kGauge = Family::kGauge, kTime = Family::kTime, kPaging = Family::kActivity,
+                     kActivity = Family::kActivity | Family::kWindowed, kLoss = Family::kLoss;
   return std::to_array<Family>({
       {"kernel_seconds_total", kActivity | kTime, {"kernel"}, "Time that kernels ran."},
       {"kernel_calls_total", kActivity, {"kernel"}, "Kernels that ran."},
@@ -70,9 +71,9 @@ inline constexpr auto kFamilies = [] {
       {"gpu_busy_seconds_total", kActivity | kTime, {}, "Time with a kernel, copy, memset or graph running."},
       {"copied_bytes_total", kActivity, {"direction"}, "Bytes of explicit copies."},
       {"sync_seconds_total", kActivity | kTime, {"kind"}, "Time that threads were blocked in syncs."},
-      {"gpu_faults_total", kActivity, {}, "Faults of the GPU on managed memory."},
-      {"cpu_faults_total", kActivity, {}, "Faults of the CPU on managed memory."},
-      {"migrated_bytes_total", kActivity, {"direction"}, "Bytes of managed memory that migrated."},
+      {"gpu_faults_total", kPaging, {}, "Faults of the GPU on managed memory."},
+      {"cpu_faults_total", kPaging, {}, "Faults of the CPU on managed memory."},
+      {"migrated_bytes_total", kPaging, {"direction"}, "Bytes of managed memory that migrated."},
       {"traced_seconds_total", kTime, {}, "Length of the capture windows that have closed."},
       {"replayed_kernels_total", 0, {}, "Kernels that were replayed to read counters, and have no time."},
       {"kernel_metric", kGauge, {"kernel", "metric", "unit"}, "Of the kernel's latest measured launch."},

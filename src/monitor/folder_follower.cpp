@@ -43,6 +43,8 @@ void FolderFollower::follow(const std::atomic<bool>& stop) {
     ProcessFollower::Part& part = present[file.identity->process][file.identity->sequence];
     if (file.size > part.size) part = {path, file.size};
   }
+  const auto is_known = [this](const auto& process) { return processes_.contains(process.first); };
+  if (!present.empty() && std::ranges::none_of(present, is_known)) ledger_.begin_anew(job_);
   for (const auto& [id, parts] : present) {
     auto found = processes_.find(id);
     if (found == processes_.end())

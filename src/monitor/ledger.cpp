@@ -16,7 +16,7 @@ bool is_by_kernel(Metric metric) { return family_of(metric).labels[0] == "kernel
 bool matches_a_metric(const Pattern& filter) {
   return std::any_of(kFamilies.begin(), kFamilies.end(), [&](const Family& family) {
     return filter.occurs_in(family.full_name(false)) ||
-           (family.is(Family::kActivity) && filter.occurs_in(family.full_name(true)));
+           (family.is(Family::kWindowed) && filter.occurs_in(family.full_name(true)));
   });
 }
 
@@ -39,6 +39,10 @@ Ledger::Job& Ledger::job_of(const Change& change) {
   const auto found = jobs_.find(change.series.place.job);
   if (found != jobs_.end()) return found->second;
   return jobs_.emplace(change.series.place.job, Job{KernelChoice(top_kernels_)}).first->second;
+}
+
+void Ledger::begin_anew(const Label& job) {
+  if (const auto found = jobs_.find(job); found != jobs_.end()) found->second.least_distortion.reset();
 }
 
 void Ledger::publish() {
@@ -90,7 +94,7 @@ void Ledger::apply(Change& change) {
   double& value = readings_[series];
   if (series.metric == Metric::complete_until) change.value = std::max(change.value, value);
   value = is_gauge ? change.value : value + change.value;
-  if (change.scale == 0 || !family.is(Family::kActivity)) return;
+  if (change.scale == 0 || !family.is(Family::kWindowed)) return;
   series.estimated = true;
   readings_[series] += change.value * change.scale;
 }

@@ -27,6 +27,8 @@ class Ledger {
   // Changes show together, at publish(). One thread calls these.
   void add(Change change);
   void publish();
+  // The job's recording has been replaced, so its earlier runs no longer stand in for later ones.
+  void begin_anew(const Label& job);
 
   // Those that the filter lets through. Any thread may call it.
   Readings readings() const;

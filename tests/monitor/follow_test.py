@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import unittest
 
-from common import COUNTERS, MS, SOURCE, Case, kernels, report, wst
+from common import COUNTERS, MS, SOURCE, TARGET, Case, kernels, report, run, wst
 
 
 class Follow(Case):
@@ -128,6 +128,23 @@ class Follow(Case):
         for kernel in stats["kernels"]:
             estimate = metrics.total("estimated_kernel_seconds_total", kernel=kernel["name"])
             self.assertEqual(round(estimate * 1e9), kernel["estimated_total_ns"])
+
+    def test_faults_are_recorded_between_windows_and_so_not_scaled(self):
+        script = ["init", *["round-trip:2", "sleep:10"] * 60]
+        options = ["-q", "--no-calibrate", "--duty", "20ms/100ms", "--unified-memory"]
+        run("record", *options, "-o", self.folder, TARGET, *script)
+        names = {name for name, _ in self.once()}
+        self.assertLessEqual({"gpu_faults_total", "estimated_kernel_calls_total"}, names)
+        self.assertEqual([name for name in names if "estimated" in name and "fault" in name], [])
+
+    def test_a_run_with_counters_counts_once_it_has_replaced_the_plain_one(self):
+        self.put("a.wst", wst(*kernels("ab")))
+        self.serve()
+        self.until(lambda: self.scrape().total("kernel_calls_total") == 2)
+        (self.folder / "a.wst").unlink()
+        self.put("b.wst", wst(*kernels("abc"), process=2, metrics="ipc"))
+        self.until(lambda: self.scrape().total("kernel_calls_total") == 5)
+        self.assertEqual(self.last.total("kernel_calls_total", kernel="c"), 1)
 
     def test_what_rolling_left_of_a_window_stands_for_as_much_of_its_period(self):
         # The file was made at 0, in the last fifth of a window.
