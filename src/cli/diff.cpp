@@ -73,6 +73,7 @@ class Diff final : public Verb {
     if (inputs.size() > 1)
       return Error{
           "--save-baseline takes one input, as in `warpsight diff --save-baseline baseline.json run`."};
+    if (path == "-") return Error{"--save-baseline writes a file, not to stdout. Give its name."};
     if (allow_incomplete_) return Error{"a baseline must be complete. Leave out --allow-incomplete."};
     if (const Status replaceable = check_replaceable(path); !replaceable) return replaceable.error();
     const auto input = inputs.empty() ? import::latest_recording(".") : inputs.front();

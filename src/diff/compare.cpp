@@ -19,6 +19,8 @@ constexpr double kWorkTolerance = 0.01;
 constexpr double kLeastCounterChange = 0.1;
 // The first repeat meets cold caches on the host, and is left out of the host's times.
 constexpr size_t kFewestToSpareOne = 3;
+// A count that jitters by less may agree in the later repeats by chance.
+constexpr double kLeastColdExcess = 0.05;
 // Repeats whose host times spread further met other load, which lasts for many runs and so defeats the test.
 constexpr double kSteadyHostSpread = 0.03;
 // The chance that a figure passes although it rose by just the threshold.
@@ -30,9 +32,26 @@ double mean_or(const Profile& profile, const Subject& subject, std::string_view 
   return series == nullptr ? otherwise : mean_of(*series);
 }
 
+bool is_exact(Nature nature) { return nature == Nature::count || nature == Nature::counted_work; }
+
 // How often a kernel or a range ran.
 const char* multiplicity_of(const Subject& subject) {
   return subject.scope == Scope::kernel ? kLaunches : kCalls;
+}
+
+// A first repeat may tune or compile what the others find cached. Taken for noise, that would hide any
+// change.
+Profile without_cold_counts(Profile profile) {
+  for (auto& [subject, figures] : profile.subjects) {
+    for (auto& [name, values] : figures) {
+      const auto quantity = find_quantity(name);
+      const bool is_counted = name == multiplicity_of(subject) || (quantity && is_exact(quantity->nature));
+      if (is_counted && values.size() >= kFewestToSpareOne &&
+          values[0] > values[1] * (1 + kLeastColdExcess) && !varies(Series(values.begin() + 1, values.end())))
+        values[0] = values[1];
+    }
+  }
+  return profile;
 }
 
 // One profile, with the sums that shares are taken of.
@@ -72,10 +91,7 @@ struct Pair {
   Sample base, fresh;
   double share = 0;
 
-  bool is_noisy() const {
-    const bool is_counted = quantity.nature == Nature::count || quantity.nature == Nature::counted_work;
-    return !is_counted || varies(base.values) || varies(fresh.values);
-  }
+  bool is_noisy() const { return !is_exact(quantity.nature) || varies(base.values) || varies(fresh.values); }
 };
 
 struct Judgement {
@@ -372,7 +388,8 @@ class Comparer {
 }  // namespace
 
 Comparison compare(const Profile& base, const Profile& fresh, double threshold) {
-  return Comparer(base, fresh, threshold).run();
+  const Profile warm_base = without_cold_counts(base), warm_fresh = without_cold_counts(fresh);
+  return Comparer(warm_base, warm_fresh, threshold).run();
 }
 
 }  // namespace warpsight::diff

@@ -141,6 +141,17 @@ TEST_F(Diff, GatesOnCountsOverallAndInRanges) {
   EXPECT_THAT(compare({.syncs = 2}, {}).out, AllOf(says("ok"), lists("improved", "total", "", "syncs")));
 }
 
+TEST_F(Diff, AColdFirstRepeatNeitherHidesASyncNorRaisesAnAlarm) {
+  record("warm", {}, 5);
+  record("cold", {}, 5);
+  record("cold/repeat-1", {.syncs = 11});
+  record("worse", {.syncs = 2}, 5);
+  record("worse/repeat-1", {.syncs = 12});
+  EXPECT_THAT(warpsight({"diff", "cold", "worse", "--format", "json"}).out,
+              lists("regression", "total", "", "syncs"));
+  EXPECT_EQ(warpsight({"diff", "warm", "cold", "--strict"}).status, 0);
+}
+
 TEST_F(Diff, NamesASlowerKernelUnlessTheThresholdAllowsIt) {
   const Program slower{.main_ns = 440'000, .registers = 40};
   const Outcome outcome = compare({}, slower);
@@ -290,6 +301,7 @@ TEST_F(Diff, ABaselineStandsForItsRecording) {
             0);
   EXPECT_EQ(warpsight({"diff", "b.json", "one", "--device", "1,0"}).status, 0);
   expect_refusal(warpsight({"diff", "--save-baseline", "one/a.wst", "one"}), "is not a baseline");
+  expect_refusal(warpsight({"diff", "--save-baseline", "-", "one"}), "not to stdout");
   expect_refusal(warpsight({"diff", "--save-baseline", "no/b.json", "one"}), "place with --save-baseline");
 }
 
