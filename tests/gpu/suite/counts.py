@@ -1,7 +1,9 @@
 """Kernel counts, copied bytes and kernel times, against Nsight Systems' for the same program."""
 
 import importlib.util
+import socket
 import statistics
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -68,6 +70,24 @@ def two_processes(case):
 
     need_module(case, "torch")
     compare(case, [*case.python("two_ranks.py"), *case.python("torch_train.py")], both_ranks)
+
+
+@test("counts.torchrun")
+def torchrun(case):
+    """Three ranks run the same program, and two are chosen."""
+    need_module(case, "torch")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=3"]
+    launcher += ["--master-addr=127.0.0.1", f"--master-port={port}"]
+    outcome = case.record([*launcher, case.python("torch_train.py")[-1]], "--ranks", "0,2", "--require")
+    case.equal("summaries", outcome.err.count("For all of it"), 1)
+    kernels = {
+        process["rank"]: process["kernels"] for process in case.stats()["processes"] if process["kernels"]
+    }
+    case.equal("ranks with kernels", sorted(kernels), [0, 2])
+    case.equal("different counts among them", len(set(kernels.values())), 1)
+    case.figure(f"kernels by rank: {kernels}")
 
 
 @test("counts.graph_target", "graph_target", 4000, 0, 4 * 4096)
