@@ -50,8 +50,6 @@ class Record final : public Verb {
     if (!options) return options.error();
     if (const Status checked = check_metrics(*options); !checked) return checked.error();
     if (const Status checked = check_repeat(*options); !checked) return checked.error();
-    tell_of_absent_ranks(*options);
-    if (options->leaves_out_this_rank()) return run_target(command_).status;
     const auto folder = handoff::expand_output(options->output.value_or(""));
     if (!folder) return folder.error();
 
@@ -64,7 +62,12 @@ class Record final : public Verb {
       say(failure->message);
       return failure->exit_code;
     }
-    if (const Status cleared = recording.clear_earlier(options->force); !cleared) return cleared.error();
+    const auto cleared = recording.clear_earlier(options->force);
+    if (!cleared) return cleared.error();
+    if (!*cleared) {
+      say("another program is recording into " + recording.folder() +
+          ". Its files stay, and readers will take both as one job.");
+    }
 
     // So that `start` can come before the program's first use of the GPU.
     if (options->paused) ::mkdir(handoff::control_folder(recording.folder()).c_str(), 0777);
@@ -94,7 +97,10 @@ class Record final : public Verb {
       attempt("the summary", [&] { whole = report.conclude(); });
     }
     recording.remove_if_unused();
-    if (ending.status == 0 && options.require && !whole) ending.status = kExitUsage;
+    if (ending.status == 0 && options.require && !whole) {
+      say("--require: the recording is empty or incomplete, so the exit status is 2.");
+      ending.status = kExitUsage;
+    }
     return {ending, report.has_traced() && !recording.own_files().empty()};
   }
 
@@ -102,6 +108,7 @@ class Record final : public Verb {
   Result<handoff::Options> read_options() const {
     if (variable(handoff::kLaunchTimeVariable)) {
       say("this runs under another `warpsight record`, whose recording will lack what this one starts.");
+      handoff::post(variable(handoff::kMailboxVariable).value_or(""), {handoff::News::taken_over, ""});
       ::unsetenv(handoff::kOutputVariable);
     }
     for (const Given& given : given_) {
@@ -111,16 +118,6 @@ class Record final : public Verb {
     // It is no leave for a `record` that the program starts.
     ::unsetenv("WARPSIGHT_FORCE");
     return options;
-  }
-
-  // If all are absent, there will be no recording that could tell.
-  static void tell_of_absent_ranks(const handoff::Options& options) {
-    const auto rank = handoff::find_rank();
-    if (!rank || rank->rank != 0 || !rank->world_size) return;
-    if (const auto absent = options.ranks.lower_bound(*rank->world_size); absent != options.ranks.end()) {
-      say("--ranks names " + std::to_string(*absent) + ", but this job's ranks are 0 to " +
-          std::to_string(*rank->world_size - 1) + ". Choose among those.");
-    }
   }
 
   // A job that has waited in a queue for hours is worth more than its profile.

@@ -3,9 +3,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/shell.h"
+#include "base/strings.h"
 #include "cli/attempt.h"
 #include "import/inputs.h"
 #include "launch/children.h"
@@ -57,11 +60,18 @@ void RecordReport::read_mail() {
       case handoff::News::finished_whole:
         ++processes_whole_;
         break;
+      case handoff::News::left_out:
+        size_of_left_out_job_ = parse_count(letter.text).value_or(~u64{0});
+        break;
+      case handoff::News::taken_over:
+        is_taken_over_ = true;
+        break;
       case handoff::News::capturing:
         summary_is_current_ = false;
         break;
       case handoff::News::window_ended:
         summary_is_current_ = false;
+        has_window_ended_ = true;
         if (windows_ended_++ == 0) first_window_ended_ = Clock::now();
         break;
     }
@@ -99,6 +109,11 @@ bool RecordReport::conclude() {
   }
   if (recording_.own_files().empty()) {
     if (any_unwritable_) return false;
+    if (processes_tracing_ == 0 && !options_.ranks.empty() &&
+        (size_of_left_out_job_ || options_.leaves_out_this_rank()))
+      return conclude_left_out();
+    // One rank speaks for all.
+    if (processes_tracing_ == 0 && (is_taken_over_ || !recording_.is_first_rank())) return false;
     say(processes_tracing_ > 0
             ? "the program was recorded, but " + recording_.folder() +
                   " has been emptied or moved since. Give -o a folder that it leaves alone."
@@ -122,9 +137,23 @@ bool RecordReport::conclude() {
   if (!no_losses || !options_.require) return no_losses;
   const auto outcome = print_summary(recording_.own_files(), stderr, SummaryMode::silent);
   // Of a shared folder the other ranks count as missing.
-  if (outcome && outcome->has_gpu_data && (outcome->complete || recording_.is_shared())) return true;
-  say_once("--require: the recording is empty or incomplete; see " + stats + ".");
-  return false;
+  return outcome && has_data(*outcome) && (outcome->complete || recording_.is_shared());
+}
+
+bool RecordReport::conclude_left_out() const {
+  // If none of them exists, the first rank has said so.
+  const bool may_be_elsewhere = *options_.ranks.begin() < size_of_left_out_job_.value_or(~u64{0});
+  if (may_be_elsewhere && !recording_.is_shared() && !options_.quiet)
+    say("nothing was recorded: no process that used the GPU here has a rank that --ranks names.");
+  return may_be_elsewhere;
+}
+
+// Without any of these kinds, a recording is not meant to hold GPU work or calls.
+bool RecordReport::has_data(const SummaryOutcome& outcome) const {
+  using handoff::Kind;
+  return outcome.has_gpu_data ||
+         std::ranges::none_of(std::array{Kind::kernel, Kind::copy, Kind::memset, Kind::api},
+                              [&](Kind kind) { return options_.kinds.has(kind); });
 }
 
 // A process that has changed its user, or has no descriptor left, cannot reach the mailbox to say so.
@@ -139,10 +168,11 @@ bool RecordReport::summarise(SummaryMode mode) {
     if (!any_unwritable_) say(outcome.error().message);
     return false;
   }
-  if (!outcome->has_gpu_data && processes_tracing_ == 0 && !any_unwritable_) {
+  // A recording that --duration has ended says so itself.
+  if (!has_data(*outcome) && processes_tracing_ == 0 && !any_unwritable_ && !is_taken_over_ &&
+      !has_window_ended_)
     say_once("no GPU work was recorded: the program never used CUDA.");
-  }
-  return outcome->has_gpu_data && outcome->complete;
+  return has_data(*outcome) && outcome->complete;
 }
 
 }  // namespace warpsight::cli

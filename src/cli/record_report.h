@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <set>
 #include <string>
 
@@ -32,7 +33,9 @@ class RecordReport {
 
   void read_mail();
   void say_once(const std::string& message);
+  bool conclude_left_out() const;
   bool are_files_whole() const;
+  bool has_data(const SummaryOutcome& outcome) const;
   // Returns whether there is GPU data, with none missing.
   bool summarise(SummaryMode mode);
 
@@ -44,6 +47,9 @@ class RecordReport {
   u64 processes_tracing_ = 0;
   u64 processes_whole_ = 0;
   bool any_unwritable_ = false;
+  bool is_taken_over_ = false;
+  bool has_window_ended_ = false;
+  std::optional<u64> size_of_left_out_job_;
   u64 windows_ended_ = 0;  // since the last summary
   bool summary_is_current_ = false;
   pid_t summariser_ = -1;

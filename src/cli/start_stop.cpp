@@ -15,6 +15,9 @@ using namespace std::chrono_literals;
 
 // To stop, a process waits up to 30 s for the work that it has launched.
 constexpr auto kLongestWait = 40s;
+// For a `record` that was put in the background just before, to make its folder or to clear it.
+constexpr auto kTimeToStart = 2s;
+constexpr auto kPollPeriod = 20ms;
 constexpr std::chrono::nanoseconds kLongestSilence(3 * handoff::kAnswerPeriod);
 
 struct Answers {
@@ -39,6 +42,16 @@ Answers count_answers(const std::string& folder, const handoff::Request& request
   return answers;
 }
 
+bool await_control_folder(const std::string& folder, std::chrono::nanoseconds limit) {
+  std::error_code ignored;
+  for (const auto end = std::chrono::steady_clock::now() + limit;
+       !fs::is_directory(handoff::control_folder(folder), ignored);
+       std::this_thread::sleep_for(kPollPeriod)) {
+    if (std::chrono::steady_clock::now() >= end) return false;
+  }
+  return true;
+}
+
 class Switch final : public Verb {
  public:
   explicit Switch(bool traces) : traces_(traces) {}
@@ -60,7 +73,7 @@ class Switch final : public Verb {
     if (folders_.size() > 1) return Error{"give one recording's folder."};
     const auto folder = folders_.empty() ? import::latest_recording(".") : folders_.front();
     if (!folder) return folder.error();
-    if (std::error_code ignored; !fs::is_directory(handoff::control_folder(*folder), ignored))
+    if (!await_control_folder(*folder, traces_ ? kTimeToStart : 0s))
       return Error{*folder +
                    " is not the folder of a paused recording. `warpsight record --paused -o DIR` makes one."};
 
@@ -73,8 +86,10 @@ class Switch final : public Verb {
     }
     const auto began = std::chrono::steady_clock::now();
     Answers answers = count_answers(*folder, request, 0s);
-    for (auto waited = 0ns; answers.awaited > 0 && waited < kLongestWait;) {
-      std::this_thread::sleep_for(20ms);
+    for (auto waited = 0ns; answers.awaited > 0 ? waited < kLongestWait
+                                                : traces_ && answers.given == 0 && waited < kTimeToStart;) {
+      std::this_thread::sleep_for(kPollPeriod);
+      if (!handoff::read_request(path)) static_cast<void>(handoff::write_request(path, request));
       waited = std::chrono::steady_clock::now() - began;
       answers = count_answers(*folder, request, waited);
     }

@@ -4,6 +4,7 @@
 
 #include "collector/lifecycle.h"
 #include "collector/process_facts.h"
+#include "handoff/job.h"
 
 namespace warpsight::collector {
 namespace {
@@ -31,12 +32,29 @@ void tell_of_stuck_replay(Collector& collector) {
           "end: leave it out with --kernel, or use --sample-counters.");
 }
 
+// Only the process knows its job: a launcher may be one rank of an outer one, as under `srun torchrun`.
+void tell_of_ranks(Collector& collector) {
+  const std::set<u64>& chosen = collector.options.ranks;
+  const auto rank = chosen.empty() ? std::nullopt : handoff::find_rank();
+  if (!rank) return;
+  if (!chosen.contains(rank->rank))
+    collector.tell_launcher(handoff::News::left_out,
+                            rank->world_size ? std::to_string(*rank->world_size) : "");
+  if (rank->rank != 0 || !rank->world_size) return;
+  if (const auto absent = chosen.lower_bound(*rank->world_size); absent != chosen.end()) {
+    collector.tell_launcher(handoff::News::warning,
+                            "--ranks names " + std::to_string(*absent) + ", but this job's ranks are 0 to " +
+                                std::to_string(*rank->world_size - 1) + ". Choose among those.");
+  }
+}
+
 }  // namespace
 
 Recorder::Recorder(Collector& collector)
     : collector_(collector), files_(collector), pacer_(collector, files_.name()) {}
 
 void Recorder::start() {
+  tell_of_ranks(collector_);
   if (collector_.options.leaves_out_this_rank()) return collector_.end_recording();
   if (const Status started = start_thread(); !started) {
     collector_.end_recording();
@@ -172,6 +190,7 @@ Nanoseconds Recorder::collect_the_rest(Ending ending) {
     collector_.wake_writer.wait_for(2 * kMillisecond);
   }
   if (!collector_.capture.has_opened(ended)) tell_of_no_window();
+  if (ending == Ending::capture_over) tell_if_too_early();
   if (backend != nullptr) backend->wind_up();
   const Nanoseconds complete_until = flush_vendor(forces);
   pump_.gather();
@@ -236,6 +255,14 @@ void Recorder::tell_of_no_window() {
         schema::Severity::loss, "no-window",
         "the capture window never opened, so nothing was captured. Check --capture and --delay.");
   }
+}
+
+void Recorder::tell_if_too_early() {
+  const bool was_tracing = collector_.backend != nullptr && windows_.idle_since > created_;
+  if (was_tracing || collector_.failure()) return;
+  collector_.notice(schema::Severity::note, "window-too-early",
+                    "--duration ended before the GPU was first used. It counts from the program's start: "
+                    "lengthen it, or add --delay.");
 }
 
 Nanoseconds Recorder::flush_vendor(bool force) {

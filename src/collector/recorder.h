@@ -42,12 +42,14 @@ class Recorder {
   Nanoseconds flush_vendor(bool force);
   Status checkpoint(Nanoseconds complete_until, bool is_last = false);
   void tell_of_no_window();
+  void tell_if_too_early();
   // Returns true when the last window has ended and its work is in.
   bool follow_windows(Nanoseconds complete_until);
   // Our thread must not keep alive a process whose own threads have all ended.
   void notice_if_alone();
 
   Collector& collector_;
+  const Nanoseconds created_ = collector_.clock.now();
   FileSeries files_;
   RowPump pump_{collector_, files_};
   Pacer pacer_;

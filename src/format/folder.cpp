@@ -1,10 +1,12 @@
 #include "format/folder.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <filesystem>
 #include <map>
 
+#include "base/file.h"
 #include "base/strings.h"
 #include "format/code_file.h"
 #include "format/framing.h"
@@ -25,7 +27,26 @@ void clear_folder(const std::filesystem::path& folder, const IsOurs& is_ours) {
   ::rmdir(folder.c_str());
 }
 
+// BUILD_ID-HASH.sym
+bool is_symbols_name(const std::filesystem::path& file) {
+  constexpr size_t kHashDigits = 16;
+  const std::string stem = file.stem();
+  const size_t dash = stem.find_last_not_of("0123456789abcdef");
+  return file.extension() == kSymbolsExtension && dash != std::string::npos && stem[dash] == '-' &&
+         stem.size() - dash - 1 == kHashDigits;
+}
+
 }  // namespace
+
+bool is_recorded_file(const std::string& path) {
+  if (!path.ends_with(kExtension)) return false;
+  const auto file = File::open(path, O_RDONLY | O_NONBLOCK);
+  // Another user's, perhaps.
+  if (!file) return true;
+  auto head = kMagic;
+  const auto size = file->read_at(0, head);
+  return size && head == kMagic;
+}
 
 std::string numbered_recording(u64 number) { return std::string(kPrefix) + std::to_string(number); }
 
@@ -56,8 +77,7 @@ std::vector<std::string> repeat_folders(const std::string& folder) {
         name.starts_with(kRepeatPrefix) ? parse_count(name.substr(kRepeatPrefix.size())) : std::nullopt;
     if (!number) continue;
     const std::filesystem::directory_iterator files(entry.path(), ignored);
-    if (std::any_of(begin(files), end(files),
-                    [](auto& file) { return file.path().extension() == kExtension; }))
+    if (std::any_of(begin(files), end(files), [](auto& file) { return is_recorded_file(file.path()); }))
       numbered.emplace(*number, entry.path());
   }
   std::vector<std::string> paths;
@@ -76,8 +96,7 @@ std::string symbols_folder(const std::string& recording) {
 
 void remove_symbols_and_code(const std::string& recording) {
   using Path = std::filesystem::path;
-  clear_folder(symbols_folder(recording),
-               [](const Path& file) { return file.extension() == kSymbolsExtension; });
+  clear_folder(symbols_folder(recording), is_symbols_name);
   clear_folder(Path(code_path(recording, 0)).parent_path(), [&](const Path& file) {
     return file == code_path(recording, std::strtoull(file.filename().c_str(), nullptr, 16));
   });

@@ -10,11 +10,17 @@
 // How recordings are named when the user names none, and how files that roll are.
 namespace warpsight::format {
 
+// By its name and its first bytes. One that is still too short to tell counts.
+bool is_recorded_file(const std::string& path);
+
 std::string numbered_recording(u64 number);
 // 0 if that is not the name of a numbered recording.
 u64 recording_number(std::string_view name);
 // 0 if the folder holds no numbered recording.
 u64 highest_recording_number(const std::string& folder);
+
+// The ranks of a job cannot agree on a number, and name their folder after the job.
+inline constexpr std::string_view kJobPrefix = "warpsight-job-";
 
 // `record --repeat` makes a recording of each run, as FOLDER/repeat-1 and so on.
 inline constexpr std::string_view kRepeatPrefix = "repeat-";

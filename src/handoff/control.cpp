@@ -1,5 +1,7 @@
 #include "handoff/control.h"
 
+#include <unistd.h>
+
 #include "format/figures.h"
 
 namespace warpsight::handoff {
@@ -17,6 +19,10 @@ std::optional<Request> read_request(const std::string& path) {
 
 Status write_request(const std::string& path, const Request& request) {
   return format::write_figures(path, kKind, {{"traces", request.traces ? 1 : 0}, {"number", request.number}});
+}
+
+void remove_request(const std::string& path) {
+  if (read_request(path)) ::unlink(path.c_str());
 }
 
 }  // namespace warpsight::handoff

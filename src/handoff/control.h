@@ -30,5 +30,7 @@ inline constexpr std::string_view kAnswerExtension = ".answer";
 // Empty if the file is missing or damaged.
 std::optional<Request> read_request(const std::string& path);
 Status write_request(const std::string& path, const Request& request);
+// Leaves a file alone that is no request or answer: the folder's name may be one of the user's too.
+void remove_request(const std::string& path);
 
 }  // namespace warpsight::handoff

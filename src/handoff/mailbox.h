@@ -17,6 +17,8 @@ enum class News : char {
   finished_whole = 'F',  // a process that was tracing has completed its file, and lost nothing
   capturing = 'C',       // more has been captured since the last window_ended
   window_ended = 'W',    // a capture window has ended, and all its work is on disk
+  left_out = 'L',        // --ranks does not name a process's rank; the text is its job's size, if known
+  taken_over = 'R',      // another `record` has started below this one
 };
 
 struct Letter {

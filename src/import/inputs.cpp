@@ -232,7 +232,13 @@ Result<std::string> latest_recording(const std::string& folder) {
       latest = path;
     }
   }
-  if (highest == 0) {
+  for (const fs::path& path : *paths) {
+    std::error_code ignored;
+    if (path.filename().string().starts_with(format::kJobPrefix) && fs::is_directory(path, ignored) &&
+        (latest.empty() || fs::last_write_time(path, ignored) > fs::last_write_time(latest, ignored)))
+      latest = path;
+  }
+  if (latest.empty()) {
     return Error{
         "no INPUT was given, and this folder has no warpsight-N recording. Name one, or make one with "
         "`warpsight record`."};

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
+#include <thread>
 
 #include "base/strings.h"
 #include "format/costs.h"
@@ -23,7 +25,7 @@ std::vector<std::string> recorded_files(const std::string& folder) {
   std::vector<std::string> paths;
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.path().extension() == format::kExtension) paths.push_back(entry.path());
+    if (format::is_recorded_file(entry.path())) paths.push_back(entry.path());
   }
   std::sort(paths.begin(), paths.end());
   return paths;
@@ -35,12 +37,34 @@ std::optional<u64> launcher_rank_of(const std::string& path) {
   return parse_count(name.substr(kRankPrefix.size(), name.find('.') - kRankPrefix.size()));
 }
 
+// The writer may be on another host, so an unfinished file is watched for as long as a living one can be
+// silent.
+std::set<format::Id> runs_being_written(const std::vector<std::string>& paths) {
+  constexpr std::chrono::milliseconds kLongestSilence(1500);
+  std::vector<std::tuple<std::string, fs::file_time_type, format::Id>> unfinished;
+  std::error_code ignored;
+  for (const std::string& path : paths) {
+    const auto changed = fs::last_write_time(path, ignored);
+    if (changed + 2 * kLongestSilence < fs::file_time_type::clock::now()) continue;
+    auto reader = format::Reader::open(path);
+    if (!reader) continue;
+    if (const auto index = reader->index(); index && !index->has_trailer)
+      unfinished.emplace_back(path, changed, reader->identity().run);
+  }
+  if (!unfinished.empty()) std::this_thread::sleep_for(kLongestSilence);
+  std::set<format::Id> runs;
+  for (const auto& [path, changed, run] : unfinished) {
+    if (fs::last_write_time(path, ignored) > changed) runs.insert(run);
+  }
+  return runs;
+}
+
 }  // namespace
 
 Result<Recording> Recording::create(std::string folder) {
   Recording recording;
   if (folder.empty() && recording.is_shared())
-    folder = "warpsight-job-" + format::to_hex(recording.run_id_).substr(0, 8);
+    folder = std::string(format::kJobPrefix) + format::to_hex(recording.run_id_).substr(0, 8);
   recording.is_new_ = ::access(folder.c_str(), F_OK) != 0;
   const auto created = handoff::create_output("", folder);
   if (!created) return created.error();
@@ -69,7 +93,7 @@ Recording Recording::another() const {
   return next;
 }
 
-Status Recording::clear_earlier(bool force) const {
+Result<bool> Recording::clear_earlier(bool force) const {
   const Error taken{folder_ +
                     " already holds a recording. Add --force to replace it, or choose another folder."};
   for (const std::string& repeat : format::repeat_folders(folder_)) {
@@ -78,28 +102,31 @@ Status Recording::clear_earlier(bool force) const {
     Recording earlier = *this;
     earlier.folder_ = repeat;
     earlier.rank_.reset();
-    if (Status cleared = earlier.clear_earlier(force); !cleared) return cleared;
+    if (auto cleared = earlier.clear_earlier(force); !cleared) return cleared;
     std::error_code ignored;
     fs::remove(repeat, ignored);
   }
   ::unlink(format::unfinished_repeats_mark(folder_).c_str());
 
-  bool has_replaced = false;
-  for (const std::string& path : recorded_files(folder_)) {
-    if (is_peers(path)) continue;
-    if (!force) return taken;
+  std::vector<std::string> paths = recorded_files(folder_);
+  std::erase_if(paths, [this](const std::string& path) { return is_peers(path); });
+  if (!force && !paths.empty()) return taken;
+  const std::set<format::Id> living = runs_being_written(paths);
+  for (const std::string& path : paths) {
+    if (const auto reader = format::Reader::open(path); reader && living.contains(reader->identity().run))
+      continue;
     std::error_code error;
     fs::remove(format::costs_path(path), error);
     fs::remove(format::figures_path(path, format::kPeaks), error);
     fs::remove(path, error);
     if (error)
       return Error{"cannot replace " + path + ": " + error.message() + ". Choose another folder with -o."};
-    has_replaced = true;
   }
-  if (std::error_code ignored; has_replaced) fs::remove(handoff::request_path(folder_), ignored);
+  if (paths.empty() || !living.empty()) return living.empty();
+  handoff::remove_request(handoff::request_path(folder_));
   // Peers may be writing theirs.
-  if (has_replaced && !is_shared()) format::remove_symbols_and_code(folder_);
-  return {};
+  if (!is_shared()) format::remove_symbols_and_code(folder_);
+  return true;
 }
 
 std::vector<std::string> Recording::own_files() const {
@@ -110,9 +137,13 @@ std::vector<std::string> Recording::own_files() const {
 }
 
 void Recording::remove_if_unused() const {
-  if (is_shared()) return;
-  if (std::error_code ignored; own_files().empty()) fs::remove_all(handoff::control_folder(folder_), ignored);
-  if (is_new_) ::rmdir(folder_.c_str());
+  if (is_shared() || !own_files().empty()) return;
+  const std::string control = handoff::control_folder(folder_);
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(control, ignored)) handoff::remove_request(entry.path());
+  if (!is_new_) return;
+  ::rmdir(control.c_str());
+  ::rmdir(folder_.c_str());
 }
 
 }  // namespace warpsight::launch

@@ -26,8 +26,9 @@ class Recording {
   bool is_shared() const { return rank_ && rank_->world_size > 1; }
   bool is_first_rank() const { return !rank_ || rank_->rank == 0; }
 
-  // Before the target starts: fails if an earlier recording is here, or with `force` deletes it.
-  Status clear_earlier(bool force) const;
+  // Before the target starts: fails if an earlier recording is here, or with `force` deletes it. False if
+  // files stay because a program still writes them.
+  Result<bool> clear_earlier(bool force) const;
   std::vector<std::string> own_files() const;
   // Removes the folder if this launcher made it and nothing was written.
   void remove_if_unused() const;

@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <variant>
 
 #include "base/environment.h"
 #include "base/file.h"
@@ -24,7 +25,9 @@ constexpr int kMostLastSignals = 8;
 
 Target::Failure explain(const std::string& program, int code) {
   if (code != ENOENT) {
-    const std::string way_out = code == EACCES ? " Check that it is a program, and executable." : "";
+    const std::string way_out = code == EACCES    ? " Check that it is a program, and executable."
+                                : code == ENOEXEC ? " Check that it was built for this machine."
+                                                  : "";
     return {kCannotRun, "cannot run " + program + ": " + errno_text(code) + "." + way_out};
   }
   if (::access(program.c_str(), F_OK) != 0) {
@@ -43,9 +46,29 @@ void die_of_interrupt() {
   std::raise(SIGINT);
 }
 
-}  // namespace
+// As much as the kernel reads of it.
+std::string head_of(const std::string& path) {
+  std::string head(256, '\0');
+  const auto file = File::open(path, O_RDONLY | O_NONBLOCK);
+  const auto size = file ? file->read_at(0, head) : Result<size_t>(0);
+  head.resize(size ? *size : 0);
+  return head;
+}
 
-std::optional<Target::Failure> Target::check(const std::string& program) {
+bool lacks_interpreter(const std::string& path) {
+  const std::string head = head_of(path);
+  const size_t begin = head.find_first_not_of(" \t", 2), end = head.find_first_of(" \t\n", begin);
+  return head.starts_with("#!") && end != std::string::npos && end > begin &&
+         ::access(head.substr(begin, end - begin).c_str(), F_OK) != 0;
+}
+
+bool is_binary(const std::string& path) {
+  const std::string head = head_of(path);
+  return head.find('\0') < head.find('\n') || head.starts_with("\177ELF");
+}
+
+// The file that execvp() would run, or why there is none.
+std::variant<std::string, Target::Failure> locate(const std::string& program) {
   std::vector<std::string> candidates;
   if (program.find('/') != std::string::npos) {
     candidates.push_back(program);
@@ -56,14 +79,24 @@ std::optional<Target::Failure> Target::check(const std::string& program) {
     // An empty entry means the current folder.
     if ((":" + path + ":").find("::") != std::string::npos) candidates.push_back(program);
   }
-  int code = ENOENT;
+  Target::Failure failure = explain(program, ENOENT);
   for (const std::string& candidate : candidates) {
     std::error_code ignored;
-    if (::access(candidate.c_str(), X_OK) == 0 && !std::filesystem::is_directory(candidate, ignored))
-      return std::nullopt;
-    if (!program.empty() && std::filesystem::exists(candidate, ignored)) code = EACCES;
+    if (program.empty() || !std::filesystem::exists(candidate, ignored)) continue;
+    const bool is_executable =
+        ::access(candidate.c_str(), X_OK) == 0 && !std::filesystem::is_directory(candidate, ignored);
+    if (is_executable && !lacks_interpreter(candidate)) return candidate;
+    failure = is_executable ? explain(candidate, ENOENT) : explain(program, EACCES);
   }
-  return explain(program, code);
+  return failure;
+}
+
+}  // namespace
+
+std::optional<Target::Failure> Target::check(const std::string& program) {
+  const auto located = locate(program);
+  const auto* failure = std::get_if<Failure>(&located);
+  return failure != nullptr ? std::optional(*failure) : std::nullopt;
 }
 
 std::optional<Target::Failure> Target::start(const std::vector<std::string>& command) {
@@ -71,6 +104,10 @@ std::optional<Target::Failure> Target::start(const std::vector<std::string>& com
   argv.reserve(command.size() + 1);
   for (const std::string& word : command) argv.push_back(const_cast<char*>(word.c_str()));
   argv.push_back(nullptr);
+  // execvp() would give a binary for another machine to the shell, as a script.
+  const auto located = locate(command.front());
+  const auto* path = std::get_if<std::string>(&located);
+  const char* binary = path != nullptr && is_binary(*path) ? path->c_str() : nullptr;
 
   // The pipe closes when exec succeeds, and carries its errno when it fails.
   std::array<int, 2> ends{};
@@ -81,7 +118,8 @@ std::optional<Target::Failure> Target::start(const std::vector<std::string>& com
   if (pid_ < 0) return explain(command.front(), errno);
   if (pid_ == 0) {
     signals_.restore_settings();
-    ::execvp(argv.front(), argv.data());
+    if (binary != nullptr) ::execv(binary, argv.data());
+    if (binary == nullptr || errno != ENOEXEC) ::execvp(argv.front(), argv.data());
     const int code = errno;
     [[maybe_unused]] const ssize_t written = ::write(to_parent.descriptor(), &code, sizeof code);
     ::_exit(kCannotRun);

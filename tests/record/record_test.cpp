@@ -115,6 +115,8 @@ TEST_F(Record, ContinuousFiguresAreScaledAndMarked) {
   EXPECT_THAT(shell("$stats --format json").out,
               AllOf(HasSubstr(R"("estimates": {"windows")"), HasSubstr("estimated_calls")));
   EXPECT_THAT(shell("${record% *} diagnose").out, HasSubstr("Only the capture window"));
+  for (const std::string verb : {"stats --by line", "nvprof -i warpsight-1"})
+    EXPECT_THAT(shell("${record% *} " + verb + " 2>&1").out, HasSubstr("windows alone"));
 }
 
 TEST_F(Record, RanksThatAreNotChosenRunUnrecorded) {
@@ -126,10 +128,47 @@ TEST_F(Record, RanksThatAreNotChosenRunUnrecorded) {
   EXPECT_THAT(shell("$stats --format json run").out,
               AllOf(HasSubstr(R"("complete": true)"), HasSubstr("chose 1, 2")));
   EXPECT_EQ(shell("RANK=3 WORLD_SIZE=4 $record --ranks 1 -o other $app init tick:1").out, "tick\n");
-  EXPECT_FALSE(exists("other"));
+  EXPECT_TRUE(std::filesystem::is_empty(scratch / "other"));
   const Outcome absent =
       shell("for r in 0 1; do RANK=$r WORLD_SIZE=2 $record --ranks 2 -o other $app init; done");
   EXPECT_THAT(split(absent.err, "\n"), ElementsAre(HasSubstr("names 2, but this job's ranks are 0 to 1")));
+}
+
+TEST_F(Record, RanksAreThoseOfTheInnermostLauncher) {
+  const Outcome outcome = shell(R"sh(
+    for node in 0 1; do
+      SLURM_PROCID=$node SLURM_STEP_NUM_TASKS=2 $record -q --require --ranks 0,2 -o run bash -c \
+        'for i in 0 1; do r=$((2 * SLURM_PROCID + i)); RANK=$r WORLD_SIZE=4 $app init launch:$((10 ** r)); done'
+    done)sh");
+  EXPECT_EQ(std::pair(outcome.status, outcome.err), std::pair(0, std::string()));
+  EXPECT_EQ(kernels_in("run"), "101\n");
+  EXPECT_THAT(split(shell("$record --ranks 8 env RANK=0 WORLD_SIZE=2 $app init").err, "\n"),
+              ElementsAre(HasSubstr("names 8")));
+}
+
+TEST_F(Record, ARankThatIsNoLongerChosenRemovesItsEarlierFile) {
+  shell(R"sh(for ranks in 0,1 0; do for r in 0 1; do
+    RANK=$r WORLD_SIZE=2 $record -f --ranks $ranks -o run $app init launch:5; done; done)sh");
+  EXPECT_EQ(kernels_in("run"), "5\n");
+}
+
+TEST_F(Record, ForceLeavesTheFilesOfARunningProgram) {
+  const Outcome outcome = shell(R"sh(
+    $record -qo run $app init launch:10 create:begun await:end &
+    until [ -e begun ]; do sleep 0.01; done
+    $record -qfo run $app init launch:1; touch end; wait)sh");
+  EXPECT_THAT(outcome.err, HasSubstr("another program is recording"));
+  EXPECT_EQ(kernels_in("run"), "11\n");
+}
+
+TEST_F(Record, StartMayComeJustBeforeTheLauncher) {
+  for (const char* count : {"3", "4"}) {
+    shell(std::string("rm -f go; (sleep 0.1; $record -qf --paused -o run $app init await:go launch:") +
+          count +
+          ") & ${record% *} start run; until grep -qs traces=1 run/control/*.answer || ((++i > 300)); "
+          "do sleep 0.02; done; touch go; wait");
+    EXPECT_EQ(kernels_in("run"), count + std::string("\n"));
+  }
 }
 
 TEST_F(Record, TheRanksOfOpenMpiShareAFolderAndSayOneLine) {
@@ -256,6 +295,8 @@ TEST_F(Record, InsideAnotherLeavesThatOnesRecordingAlone) {
   const Outcome outcome = shell("$record -qfo outer sh -c '$app init launch:7; $record $app init launch:1'");
   EXPECT_THAT(outcome.err, HasSubstr("under another `warpsight record`"));
   EXPECT_EQ(kernels_in("outer") + kernels_in("warpsight-1"), "7\n1\n");
+  EXPECT_THAT(split(shell("$record -q $record $app init launch:1").err, "\n"),
+              ElementsAre(HasSubstr("under another")));
 }
 
 TEST_F(Record, JudgesByTheFilesWhenAProcessCannotReport) {
@@ -299,13 +340,48 @@ TEST_F(Record, ReplacesARecordingOnlyWithForceAndARealCommand) {
   EXPECT_EQ(refused.status, 2);
   EXPECT_THAT(split(refused.err, "\n"), ElementsAre(HasSubstr("--force")));
   EXPECT_EQ(shell("$record -o out --force ./mistyped").status, 127);
+  EXPECT_EQ(shell("echo '#!/moved/python' > stale; chmod +x stale; $record -fo out ./stale").status, 127);
   EXPECT_EQ(kernels_in("out"), "2\n");
-  shell("mkdir -p out/symbols; touch out/symbols/old.sym out/symbols/mine.txt");
+  shell("mkdir -p out/symbols; touch out/symbols/{ab-0123456789abcdef,mine}.sym; echo mine > out/notes.wst");
   shell("$record -o out --force $app init launch:3");
   EXPECT_EQ(kernels_in("out"), "3\n");
   EXPECT_TRUE(exists("out/notes.txt"));
-  EXPECT_TRUE(exists("out/symbols/mine.txt"));
-  EXPECT_FALSE(exists("out/symbols/old.sym"));
+  EXPECT_TRUE(exists("out/notes.wst"));
+  EXPECT_TRUE(exists("out/symbols/mine.sym"));
+  EXPECT_FALSE(exists("out/symbols/ab-0123456789abcdef.sym"));
+}
+
+TEST_F(Record, LeavesAUsersFolderNamedControlAlone) {
+  shell("mkdir -p mine/control/sub; echo a > mine/control/request; echo b > mine/control/sub/pid.cpp");
+  shell(
+      "$record -o mine ./mistyped; $record -o mine true; for i in 1 2; do $record -fo mine $app init; done");
+  EXPECT_EQ(shell("cat mine/control/request mine/control/sub/pid.cpp").out, "a\nb\n");
+  shell("$record --paused -o unused true");
+  EXPECT_FALSE(exists("unused"));
+}
+
+TEST_F(Record, RunsAScriptWithNoFirstLineButNoForeignBinary) {
+  EXPECT_EQ(shell("echo 'echo ran' > plain; chmod +x plain; $record ./plain").out, "ran\n");
+  const Outcome foreign =
+      shell(R"(printf '\177ELF\2\1\1\0\necho ran\n' > alien; chmod +x alien; $record ./alien)");
+  EXPECT_EQ(std::pair(foreign.status, foreign.out), std::pair(126, std::string()));
+  EXPECT_THAT(split(foreign.err, "\n"), ElementsAre(HasSubstr("built for this machine")));
+}
+
+TEST_F(Record, SaysThatTheDurationEndedBeforeCudaStarted) {
+  EXPECT_THAT(shell("$record --duration 100ms $app sleep:500 init launch:1 sleep:300").err,
+              AllOf(HasSubstr("--duration ended before"), Not(HasSubstr("never used"))));
+  EXPECT_THAT(shell("$stats").out, HasSubstr("--duration ended before"));
+}
+
+TEST_F(Record, WithoutCallsNeitherFailuresNorARangesWorkAreKnown) {
+  shell(
+      "$record -o all $app init bad-launch; $record --trace kernel,nvtx -o few $app init push:a launch:3 "
+      "pop");
+  EXPECT_THAT(shell("$stats --format json all").out, HasSubstr(R"("failed_calls": 1,)"));
+  EXPECT_THAT(shell("$stats --format json --range a few").out,
+              AllOf(HasSubstr(R"("failed_calls": null,)"), HasSubstr(R"("totals": {"kernels": null,)")));
+  EXPECT_THAT(shell("$stats --from 450 all").out, HasSubstr("Give an earlier time"));
 }
 
 TEST_F(Record, RanksShareAFolderAndARerunReplacesIt) {
@@ -319,7 +395,7 @@ TEST_F(Record, RanksShareAFolderAndARerunReplacesIt) {
 
 TEST_F(Record, RanksFindEachOtherWithNoFolderNamed) {
   shell("for r in 0 1; do RANK=$r WORLD_SIZE=2 $record $app init launch:2; done");
-  EXPECT_EQ(kernels_in("warpsight-job-*"), "4\n");
+  EXPECT_EQ(kernels_in("warpsight-job-*") + kernels_in(""), "4\n4\n");
 }
 
 TEST_F(Record, ReportsLossesEvenWithoutASummary) {
@@ -357,6 +433,8 @@ TEST_F(Record, RequireTurnsMissingDataIntoAFailure) {
   EXPECT_EQ(shell("$record --require -q $app init launch:1 drop:1").status, 2);
   EXPECT_EQ(shell("$record --require $app init launch:1 sleep:500 _exit:0").status, 2);
   EXPECT_EQ(shell("$record --require $app exit:5").status, 5);
+  EXPECT_THAT(shell("$record --require $app init").err, HasSubstr("--require: "));
+  EXPECT_EQ(shell("$record --require --trace nvtx $app init push:a launch:1 pop").status, 0);
 }
 
 TEST_F(Record, RunsTheTargetEvenIfTheFolderIsUnwritable) {
