@@ -71,4 +71,6 @@ def profile(case, command, environment=None):
     if not export.exists():
         said = brief((outcome.out + outcome.err)[-300:], 300)
         raise Failed(f"nsys made no export (it needs libdw and libelf; see NSYS_LIBRARY_PATH): {said}")
+    if "Errors occurred while processing the raw events" in outcome.err and not Export(export).kernels():
+        raise Failed("nsys could not process its own recording, so there is nothing to compare with")
     return Export(export)
