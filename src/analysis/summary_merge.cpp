@@ -15,7 +15,7 @@ using RangeRows = std::map<RangeName, RangeTiming>;
 // The folded row of `rows` that may hold a name which has none of its own there.
 std::optional<RangeName> hiding_place(const RangeRows& rows, const RangeName& range) {
   if (range.folded || rows.contains(range)) return std::nullopt;
-  const RangeName pattern{fold_numbers(range.name), range.domain, true};
+  RangeName pattern{fold_numbers(range.name), range.domain, true};
   const RangeName rest{std::string(kOtherRanges), std::nullopt, true};
   if (pattern.name != range.name && rows.contains(pattern)) return pattern;
   return rows.contains(rest) ? std::optional(rest) : std::nullopt;
