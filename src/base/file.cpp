@@ -77,6 +77,16 @@ Result<std::string> read_file(const std::string& path) {
   return file->read_rest();
 }
 
+Result<std::string> read_head(const std::string& path, size_t bytes) {
+  const auto file = File::open(path, O_RDONLY | O_NONBLOCK);
+  if (!file) return file.error();
+  std::string head(bytes, '\0');
+  const auto count = file->read_at(0, head);
+  if (!count) return count.error();
+  head.resize(*count);
+  return head;
+}
+
 std::string install_prefix() {
   std::error_code ignored;
   return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();

@@ -44,6 +44,8 @@ class File {
 
 // Reads to the end, so it also works on files in /proc and /sys.
 Result<std::string> read_file(const std::string& path);
+// Its first bytes, or all that it has. It never waits for a pipe's writer.
+Result<std::string> read_head(const std::string& path, size_t bytes);
 
 // The folder that holds this program's bin/ and lib/.
 std::string install_prefix();

@@ -1,6 +1,5 @@
 #include "cli/diff_input.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <filesystem>
@@ -60,9 +59,8 @@ Result<diff::Profile> read_run(const std::string& path, const DiffReading& readi
 bool holds_baseline(const std::string& path) {
   std::error_code ignored;
   if (fs::is_fifo(path, ignored)) return true;
-  const auto file = File::open(path, O_RDONLY | O_NONBLOCK);
-  std::string head(4 * kKiB, '\0');
-  return file && file->read_at(0, head) && diff::is_baseline(head);
+  const auto head = read_head(path, 4 * kKiB);
+  return head && diff::is_baseline(*head);
 }
 
 Result<diff::Profile> read_profile(const std::string& input, const DiffReading& reading) {

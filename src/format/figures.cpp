@@ -1,7 +1,5 @@
 #include "format/figures.h"
 
-#include <fcntl.h>
-
 #include <filesystem>
 
 #include "base/file.h"
@@ -22,11 +20,9 @@ std::string figures_path(const std::string& recorded_file, std::string_view kind
 }
 
 std::optional<Figures> read_figures(const std::string& path, std::string_view kind) {
-  const auto file = File::open(path, O_RDONLY | O_NONBLOCK);
-  if (!file) return std::nullopt;
-  std::string text(kLargestFile + 1, '\0');
-  const auto size = file->read_at(0, text);
-  text.resize(size ? *size : 0);
+  const auto head = read_head(path, kLargestFile + 1);
+  if (!head) return std::nullopt;
+  const std::string& text = *head;
   const std::string header = header_of(kind);
   // Without its newline, the last number may have lost digits.
   if (text.size() > kLargestFile || !text.starts_with(header) || !text.ends_with('\n')) return std::nullopt;

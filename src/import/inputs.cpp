@@ -1,7 +1,5 @@
 #include "import/inputs.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
 #include <array>
 #include <filesystem>
@@ -26,16 +24,6 @@ namespace fs = std::filesystem;
 constexpr std::array kImporters{&kWstImporter, &kDatabaseImporter, &kNsysReportImporter, &kKinetoImporter};
 constexpr const char* kWayOut = "Give a recording's file, or the folder that holds its files.";
 constexpr size_t kHeadBytes = 4 * kKiB;
-
-Result<std::string> read_head(const std::string& path) {
-  const auto file = File::open(path, O_RDONLY | O_NONBLOCK);
-  if (!file) return file.error();
-  std::string head(kHeadBytes, '\0');
-  const auto count = file->read_at(0, head);
-  if (!count) return count.error();
-  head.resize(*count);
-  return head;
-}
 
 std::string explain_unrecognised(const std::string& path, const Result<std::string>& head) {
   std::error_code ignored;
@@ -147,7 +135,7 @@ class Sorter {
 
   // False if the file was ignored.
   bool add_file(const std::string& path, bool expected) {
-    const auto head = read_head(path);
+    const auto head = read_head(path, kHeadBytes);
     for (size_t i = 0; head && !head->empty() && i < kImporters.size(); ++i) {
       if (!kImporters[i]->recognises(*head)) continue;
       if (seen_.insert(real_path(path)).second) paths_[i].push_back(path);

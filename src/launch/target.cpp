@@ -48,11 +48,8 @@ void die_of_interrupt() {
 
 // As much as the kernel reads of it.
 std::string head_of(const std::string& path) {
-  std::string head(256, '\0');
-  const auto file = File::open(path, O_RDONLY | O_NONBLOCK);
-  const auto size = file ? file->read_at(0, head) : Result<size_t>(0);
-  head.resize(size ? *size : 0);
-  return head;
+  const auto head = read_head(path, 256);
+  return head ? *head : "";
 }
 
 bool lacks_interpreter(const std::string& path) {
