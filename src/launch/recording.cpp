@@ -21,20 +21,22 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kRankPrefix = "rank";
 
-std::vector<std::string> recorded_files(const std::string& folder) {
-  std::vector<std::string> paths;
-  std::error_code ignored;
-  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
-    if (format::is_recorded_file(entry.path())) paths.push_back(entry.path());
-  }
-  std::sort(paths.begin(), paths.end());
-  return paths;
-}
-
 std::optional<u64> launcher_rank_of(const std::string& path) {
   const std::string name = fs::path(path).filename();
   if (!name.starts_with(kRankPrefix)) return std::nullopt;
   return parse_count(name.substr(kRankPrefix.size(), name.find('.') - kRankPrefix.size()));
+}
+
+// With a rank, only its launcher's. The name is asked first, or every rank would open every rank's file.
+std::vector<std::string> recorded_files(const std::string& folder, std::optional<u64> rank = std::nullopt) {
+  std::vector<std::string> paths;
+  std::error_code ignored;
+  for (const auto& entry : fs::directory_iterator(folder, ignored)) {
+    if ((!rank || launcher_rank_of(entry.path()) == rank) && format::is_recorded_file(entry.path()))
+      paths.push_back(entry.path());
+  }
+  std::sort(paths.begin(), paths.end());
+  return paths;
 }
 
 // The writer may be on another host, so an unfinished file is watched for as long as a living one can be
@@ -57,6 +59,11 @@ std::set<format::Id> runs_being_written(const std::vector<std::string>& paths) {
     if (fs::last_write_time(path, ignored) > changed) runs.insert(run);
   }
   return runs;
+}
+
+bool is_of_any(const std::set<format::Id>& runs, const std::string& path) {
+  const auto reader = format::Reader::open(path);
+  return reader && runs.contains(reader->identity().run);
 }
 
 }  // namespace
@@ -113,8 +120,7 @@ Result<bool> Recording::clear_earlier(bool force) const {
   if (!force && !paths.empty()) return taken;
   const std::set<format::Id> living = runs_being_written(paths);
   for (const std::string& path : paths) {
-    if (const auto reader = format::Reader::open(path); reader && living.contains(reader->identity().run))
-      continue;
+    if (!living.empty() && is_of_any(living, path)) continue;
     std::error_code error;
     fs::remove(format::costs_path(path), error);
     fs::remove(format::figures_path(path, format::kPeaks), error);
@@ -130,10 +136,7 @@ Result<bool> Recording::clear_earlier(bool force) const {
 }
 
 std::vector<std::string> Recording::own_files() const {
-  std::vector<std::string> paths = recorded_files(folder_);
-  if (rank_)
-    std::erase_if(paths, [&](const std::string& path) { return launcher_rank_of(path) != rank_->rank; });
-  return paths;
+  return recorded_files(folder_, rank_ ? std::optional(rank_->rank) : std::nullopt);
 }
 
 void Recording::remove_if_unused() const {
