@@ -1,11 +1,11 @@
 #include "analysis/kernel_metrics.h"
-#include "analysis/duty.h"
 
 #include <fmt/format.h>
 
 #include <cmath>
 
 #include "analysis/companions.h"
+#include "analysis/duty.h"
 #include "analysis/figures.h"
 #include "analysis/kernel_counters.h"
 #include "analysis/roofline.h"

@@ -86,8 +86,7 @@ class Switch final : public Verb {
     }
     const auto began = std::chrono::steady_clock::now();
     Answers answers = count_answers(*folder, request, 0s);
-    for (auto waited = 0ns; answers.awaited > 0 ? waited < kLongestWait
-                                                : traces_ && answers.given == 0 && waited < kTimeToStart;) {
+    for (auto waited = 0ns; waited < patience(answers);) {
       std::this_thread::sleep_for(kPollPeriod);
       if (!handoff::read_request(path)) static_cast<void>(handoff::write_request(path, request));
       waited = std::chrono::steady_clock::now() - began;
@@ -105,6 +104,11 @@ class Switch final : public Verb {
   }
 
  private:
+  std::chrono::nanoseconds patience(const Answers& answers) const {
+    if (answers.awaited > 0) return kLongestWait;
+    return traces_ && answers.given == 0 ? kTimeToStart : 0s;
+  }
+
   bool traces_;
   std::vector<std::string> folders_;
 };

@@ -62,15 +62,15 @@ struct Family {
 
 inline constexpr auto kFamilies = [] {
   constexpr unsigned kGauge = Family::kGauge, kTime = Family::kTime, kPaging = Family::kActivity,
-                     kActivity = Family::kActivity | Family::kWindowed, kLoss = Family::kLoss;
+                     kTraced = Family::kActivity | Family::kWindowed, kLoss = Family::kLoss;
   return std::to_array<Family>({
-      {"kernel_seconds_total", kActivity | kTime, {"kernel"}, "Time that kernels ran."},
-      {"kernel_calls_total", kActivity, {"kernel"}, "Kernels that ran."},
-      {"graph_seconds_total", kActivity | kTime, {}, "Time of graphs that were traced as wholes."},
-      {"graph_launches_total", kActivity, {}, "Launches of graphs that were traced as wholes."},
-      {"gpu_busy_seconds_total", kActivity | kTime, {}, "Time with a kernel, copy, memset or graph running."},
-      {"copied_bytes_total", kActivity, {"direction"}, "Bytes of explicit copies."},
-      {"sync_seconds_total", kActivity | kTime, {"kind"}, "Time that threads were blocked in syncs."},
+      {"kernel_seconds_total", kTraced | kTime, {"kernel"}, "Time that kernels ran."},
+      {"kernel_calls_total", kTraced, {"kernel"}, "Kernels that ran."},
+      {"graph_seconds_total", kTraced | kTime, {}, "Time of graphs that were traced as wholes."},
+      {"graph_launches_total", kTraced, {}, "Launches of graphs that were traced as wholes."},
+      {"gpu_busy_seconds_total", kTraced | kTime, {}, "Time with a kernel, copy, memset or graph running."},
+      {"copied_bytes_total", kTraced, {"direction"}, "Bytes of explicit copies."},
+      {"sync_seconds_total", kTraced | kTime, {"kind"}, "Time that threads were blocked in syncs."},
       {"gpu_faults_total", kPaging, {}, "Faults of the GPU on managed memory."},
       {"cpu_faults_total", kPaging, {}, "Faults of the CPU on managed memory."},
       {"migrated_bytes_total", kPaging, {"direction"}, "Bytes of managed memory that migrated."},

@@ -342,11 +342,14 @@ TEST_F(Record, ReplacesARecordingOnlyWithForceAndARealCommand) {
   EXPECT_EQ(shell("$record -o out --force ./mistyped").status, 127);
   EXPECT_EQ(shell("echo '#!/moved/python' > stale; chmod +x stale; $record -fo out ./stale").status, 127);
   EXPECT_EQ(kernels_in("out"), "2\n");
-  shell("mkdir -p out/symbols; touch out/symbols/{ab-0123456789abcdef,mine}.sym; echo mine > out/notes.wst");
+  shell(
+      "mkdir -p out/symbols; touch out/symbols/{ab-0123456789abcdef.sym,mine.sym,mine.txt}; echo mine > "
+      "out/notes.wst");
   shell("$record -o out --force $app init launch:3");
   EXPECT_EQ(kernels_in("out"), "3\n");
   EXPECT_TRUE(exists("out/notes.txt"));
   EXPECT_TRUE(exists("out/notes.wst"));
+  EXPECT_TRUE(exists("out/symbols/mine.txt"));
   EXPECT_TRUE(exists("out/symbols/mine.sym"));
   EXPECT_FALSE(exists("out/symbols/ab-0123456789abcdef.sym"));
 }
